@@ -1,0 +1,19 @@
+# Makes <folder>/<name>.schema.hpp, which holds <name>.schema.json as the text <name>_schema.
+function(embed_schema folder name)
+  set(source "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/${name}.schema.json")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+  file(READ "${source}" text)
+  file(CONFIGURE OUTPUT "${folder}/${name}.schema.hpp" @ONLY CONTENT
+       "#pragma once\ninline constexpr const char* @name@_schema = R\"json(@text@)json\";\n")
+endfunction()
+embed_schema(job job)
+embed_schema(plugins manifest)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(manifork_framework STATIC ${sources})
+add_library(manifork::framework ALIAS manifork_framework)
+target_include_directories(manifork_framework PUBLIC . PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_definitions(manifork_framework PRIVATE BOOST_DLL_USE_STD_FS)
+target_link_libraries(manifork_framework
+  PUBLIC manifork::sdk fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE Boost::iostreams Boost::mpi MPI::MPI_CXX TBB::tbb ${CMAKE_DL_LIBS})

@@ -1,0 +1,121 @@
+#include "data/cells.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+
+#include "manifork/arrays.hpp"
+
+// The loops below are the framework's only share of each pass, so they follow the CPU too.
+#if defined(__x86_64__) && !defined(__clang__)
+#define FOR_EACH_CPU_LEVEL __attribute__((target_clones("default", "avx2", "avx512f")))
+#else
+#define FOR_EACH_CPU_LEVEL
+#endif
+
+namespace manifork {
+namespace {
+
+template <class T, bool swapped>
+double cell(const std::byte* data) {
+  std::array<std::byte, sizeof(T)> bytes;
+  std::memcpy(bytes.data(), data, sizeof(T));
+  if constexpr (swapped) std::ranges::reverse(bytes);
+  return static_cast<double>(std::bit_cast<T>(bytes));
+}
+
+FOR_EACH_CPU_LEVEL void widen_floats(const std::byte* __restrict data, Index count,
+                                     double* __restrict out) {
+  for (Index i = 0; i < count; ++i) out[i] = cell<float, false>(data + i * Index{sizeof(float)});
+}
+
+template <class T, bool swapped>
+void convert_cells(const CellLayout& layout, const std::byte* data, Index rows, double* out) {
+  const Index width = std::ssize(layout.column_offsets);
+  if (layout.dense) {
+    if constexpr (std::is_same_v<T, float> && !swapped)
+      return widen_floats(data, rows * width, out);
+    for (Index i = 0; i < rows * width; ++i) out[i] = cell<T, swapped>(data + i * Index{sizeof(T)});
+  } else if (layout.row_stride == sizeof(T)) {  // Column by column, as the array is stored.
+    for (Index j = 0; j < width; ++j) {
+      const std::byte* column = data + layout.column_offsets[j];
+      for (Index i = 0; i < rows; ++i) {
+        out[i * width + j] = cell<T, swapped>(column + i * Index{sizeof(T)});
+      }
+    }
+  } else {
+    for (Index i = 0; i < rows; ++i, data += layout.row_stride) {
+      for (const Index offset : layout.column_offsets) *out++ = cell<T, swapped>(data + offset);
+    }
+  }
+}
+
+struct NumberType {
+  Index size;
+  CellLayout::Convert native;
+  CellLayout::Convert swapped;
+};
+
+template <class T>
+constexpr NumberType number_type{sizeof(T), &convert_cells<T, false>, &convert_cells<T, true>};
+
+}  // namespace
+
+std::shared_ptr<const CellLayout> CellLayout::make(std::string_view type, Index row_stride,
+                                                   std::vector<Index> column_offsets) {
+  static const std::map<std::string_view, NumberType> types = {
+      {"f8", number_type<double>},      {"f4", number_type<float>},
+      {"f2", number_type<Eigen::half>}, {"i8", number_type<int64_t>},
+      {"i4", number_type<int32_t>},     {"i2", number_type<int16_t>},
+      {"i1", number_type<int8_t>},      {"u8", number_type<uint64_t>},
+      {"u4", number_type<uint32_t>},    {"u2", number_type<uint16_t>},
+      {"u1", number_type<uint8_t>},     {"b1", number_type<uint8_t>}};
+  const auto found = type.empty() ? types.end() : types.find(type.substr(1));
+  if (found == types.end()) return nullptr;
+  const NumberType& number = found->second;
+  const bool swapped = type[0] == (std::endian::native == std::endian::little ? '>' : '<');
+  bool dense = row_stride == std::ssize(column_offsets) * number.size;
+  for (Index j = 0; j < std::ssize(column_offsets); ++j) {
+    dense = dense && column_offsets[j] == j * number.size;
+  }
+  return std::make_shared<CellLayout>(CellLayout{row_stride, std::move(column_offsets), dense,
+                                                 !swapped && found->first == "f8",
+                                                 swapped ? number.swapped : number.native});
+}
+
+std::shared_ptr<const CellLayout> CellLayout::doubles(Index width) {
+  constexpr Index size = sizeof(double);
+  std::vector<Index> offsets(width);
+  for (Index j = 0; j < width; ++j) offsets[j] = j * size;
+  return make("=f8", width * size, std::move(offsets));
+}
+
+const double* Cells::read(Index first, Index count, double* scratch) const {
+  const bool aligned = reinterpret_cast<uintptr_t>(data_) % alignof(double) == 0;
+  if (layout_->dense && layout_->native_doubles && aligned) {
+    return reinterpret_cast<const double*>(row(first));
+  }
+  copy(first, count, scratch);
+  return scratch;
+}
+
+void Cells::copy(Index first, Index count, double* out) const {
+  layout_->convert(*layout_, row(first), count, out);
+}
+
+std::shared_ptr<double> allocate_doubles(Index count) {
+  constexpr size_t huge_page = size_t{2} << 20U;
+  const size_t bytes = static_cast<size_t>(count) * sizeof(double);
+  const size_t alignment = bytes >= 2 * huge_page ? huge_page : 64;
+  void* memory = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
+  if (memory == nullptr) throw run_error("out of memory: the data need {} MB", bytes / 1'000'000);
+  if (alignment == huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
+  return {static_cast<double*>(memory), &std::free};
+}
+
+}  // namespace manifork

@@ -1,0 +1,97 @@
+#include "data/fields.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "data/columns.hpp"
+
+namespace manifork {
+namespace {
+
+std::string_view trim(std::string_view text) {
+  const auto blank = [](char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; };
+  while (!text.empty() && blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+// The quote that closes the one before `from`, or `end`.
+const char* closing_quote(const char* from, const char* end) {
+  while (true) {
+    from = std::find(from, end, '"');
+    if (end - from < 2 || from[1] != '"') return from;
+    from += 2;
+  }
+}
+
+}  // namespace
+
+std::string_view FieldCursor::take() {
+  const char* first = skip_blanks(position_);
+  if (first != end_ && *first == '"') {
+    // Word lists have bare quotes as tokens, so among blanks a quote ends with its line.
+    const char* limit = dialect_.delimiter == ' ' ? std::find(first, end_, dialect_.newline) : end_;
+    const char* last = closing_quote(first + 1, limit);
+    if (last != limit && end_field(last + 1)) {
+      lines_ += std::count(first, last, dialect_.newline);
+      return trim({first + 1, last});
+    }
+  }
+  const char* last = std::find_if(first, end_, [this](char letter) {
+    return letter == dialect_.delimiter || letter == dialect_.newline ||
+           (letter == '\t' && dialect_.delimiter == ' ');
+  });
+  end_field(last);
+  return trim({first, last});
+}
+
+bool FieldCursor::at_hash() const {
+  const std::string_view rest(skip_blanks(position_), end_);
+  return rest.starts_with('#') && !rest.starts_with("#N/A");
+}
+
+std::string_view FieldCursor::take_line() {
+  const char* first = position_;
+  const char* last = std::find(first, end_, dialect_.newline);
+  end_field(last);
+  return {first, last};
+}
+
+std::vector<std::string_view> FieldCursor::take_record() {
+  std::vector<std::string_view> fields{take()};
+  while (!record_ended_) fields.push_back(take());
+  return fields;
+}
+
+CellKind read_cell(std::string_view field, char decimal, double& value) {
+  std::string with_point;
+  std::string_view digits = field;
+  if (decimal == ',') {
+    if (field.find('.') != std::string_view::npos) return CellKind::text;
+    with_point = field;
+    std::ranges::replace(with_point, ',', '.');
+    digits = with_point;
+  }
+  if (digits.starts_with('+') && !digits.starts_with("+-")) digits.remove_prefix(1);
+  const char* end = digits.data() + digits.size();
+  const auto [after, problem] = std::from_chars(digits.data(), end, value);
+  if (after == end && problem == std::errc::result_out_of_range) return CellKind::not_finite;
+  if (after == end && problem == std::errc()) {
+    if (std::isnan(value)) return CellKind::missing;
+    return std::isfinite(value) ? CellKind::number : CellKind::not_finite;
+  }
+  constexpr std::array<std::string_view, 7> marks{"", "NA", "N/A", "#N/A", "<NA>", "null", "none"};
+  const auto is_mark = [&](std::string_view mark) { return same_name(field, mark); };
+  return std::ranges::any_of(marks, is_mark) ? CellKind::missing : CellKind::text;
+}
+
+std::string unescape(std::string_view field) {
+  std::string text;
+  for (size_t i = 0; i < field.size(); ++i) {
+    text += field[i];
+    if (field.substr(i).starts_with("\"\"")) ++i;
+  }
+  return text;
+}
+
+}  // namespace manifork

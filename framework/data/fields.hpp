@@ -1,0 +1,99 @@
+// Splits delimited text into fields, and reads a field as a number.
+#pragma once
+
+#include <charconv>
+#include <cmath>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/error.hpp"
+
+namespace manifork {
+
+struct Dialect {
+  char delimiter = ',';  // A space means any run of spaces and tabs.
+  char decimal = '.';
+  char newline = '\n';
+};
+
+// Walks through text one field at a time. Blanks around a field do not count, and quotes protect
+// delimiters and line breaks. A quote that does not enclose a whole field is an ordinary letter.
+class FieldCursor {
+ public:
+  FieldCursor(const Dialect& dialect, const char* position, const char* end)
+      : dialect_(dialect), position_(position), end_(end) {}
+
+  const char* position() const { return position_; }
+  Index lines_passed() const { return lines_; }
+  bool at_end() const { return position_ == end_; }
+
+  // Whether the last field that was taken ended its record.
+  bool record_ended() const { return record_ended_; }
+
+  // Without its quotes. Doubled quotes inside stay doubled.
+  std::string_view take();
+
+  // The fast path: takes the field if it is a bare finite number with a decimal point.
+  bool take_number(double& value) {
+    const auto [after, problem] = std::from_chars(position_, end_, value);
+    if (problem != std::errc() || after == end_ || !std::isfinite(value)) return false;
+    if (*after == dialect_.delimiter && *after != ' ') {
+      position_ = after + 1;
+      record_ended_ = false;
+      return true;
+    }
+    return end_field(after);
+  }
+
+  // At the start of a record: whether its line starts with #, other than as Excel's #N/A does.
+  bool at_hash() const;
+
+  // Takes the rest of the line whatever it holds.
+  std::string_view take_line();
+
+  std::vector<std::string_view> take_record();
+
+ private:
+  bool is_blank(char letter) const {
+    if (letter == '\t') return dialect_.delimiter != '\t';
+    return letter == ' ' || (letter == '\r' && dialect_.newline != '\r');
+  }
+
+  const char* skip_blanks(const char* from) const {
+    while (from != end_ && is_blank(*from)) ++from;
+    return from;
+  }
+
+  // Moves past the delimiter or the line end that follows `after`, if one does.
+  bool end_field(const char* after) {
+    const char* next = skip_blanks(after);
+    const bool line_ends = next == end_ || *next == dialect_.newline;
+    if (line_ends || *next == dialect_.delimiter) {
+      position_ = next == end_ ? next : next + 1;
+    } else if (dialect_.delimiter == ' ' && next != after) {
+      position_ = next;
+    } else {
+      return false;
+    }
+    record_ended_ = line_ends;
+    lines_ += line_ends ? 1 : 0;
+    return true;
+  }
+
+  Dialect dialect_;
+  const char* position_;
+  const char* end_;
+  Index lines_ = 0;
+  bool record_ended_ = true;
+};
+
+enum class CellKind { number, missing, not_finite, text };
+
+// Missing are an empty field, NA, NaN, N/A, null and their like.
+CellKind read_cell(std::string_view field, char decimal, double& value);
+
+// The text that a field stands for, with doubled quotes made single.
+std::string unescape(std::string_view field);
+
+}  // namespace manifork

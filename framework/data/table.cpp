@@ -1,0 +1,57 @@
+#include "data/table.hpp"
+
+#include <algorithm>
+
+namespace manifork {
+
+void Places::mark(Index row, Place place) {
+  if (!runs_.empty() && runs_.back().place.file == place.file &&
+      runs_.back().place.line + (row - runs_.back().row) == place.line) {
+    return;
+  }
+  runs_.push_back({row, place});
+}
+
+void Places::append(const Places& other, Index first_row, Index first_line) {
+  for (const Run& run : other.runs_) {
+    mark(first_row + run.row, {run.place.file, first_line + run.place.line});
+  }
+}
+
+Place Places::at(Index row) const {
+  const Run& run = *std::prev(std::ranges::upper_bound(runs_, row, {}, &Run::row));
+  return {run.place.file, run.place.line + (row - run.row)};
+}
+
+void Table::append(Cells cells) {
+  if (cells.rows() == 0) return;
+  starts_.push_back(rows() + cells.rows());
+  segments_.push_back(std::move(cells));
+}
+
+void Table::append(Table&& other) {
+  places.append(other.places, rows());
+  weights.insert(weights.end(), other.weights.begin(), other.weights.end());
+  dropped += other.dropped;
+  for (Cells& cells : other.take_segments()) append(std::move(cells));
+}
+
+const double* Table::read(Index first, Index count, double* scratch) const {
+  auto segment = std::ranges::upper_bound(starts_, first) - starts_.begin() - 1;
+  if (first + count <= starts_[segment + 1]) {
+    return segments_[segment].read(first - starts_[segment], count, scratch);
+  }
+  for (Index done = 0; done < count; ++segment) {
+    const Index part = std::min(count - done, starts_[segment + 1] - (first + done));
+    segments_[segment].copy(first + done - starts_[segment], part, scratch + done * width());
+    done += part;
+  }
+  return scratch;
+}
+
+std::vector<Cells> Table::take_segments() {
+  starts_ = {0};
+  return std::exchange(segments_, {});
+}
+
+}  // namespace manifork

@@ -1,0 +1,33 @@
+#include "plugins/report.hpp"
+
+#include <algorithm>
+
+namespace manifork {
+namespace {
+
+Report& report_of(void* self) { return *static_cast<Report*>(self); }
+
+}  // namespace
+
+Report::Report()
+    : table_{
+          sizeof(mf_report),
+          this,
+          [](void* self, const char* key, double value) { report_of(self).set(key, value); },
+          [](void* self, const char* key, const char* value) { report_of(self).set(key, value); },
+          [](void* self, const char* key, const mf_shape* shape, const double* values) {
+            report_of(self).set(key, json_array(*shape, values));
+          },
+          [](void* self, const char* message) { report_of(self).warn(message); }} {}
+
+void Report::set(const std::string& key, Json value) {
+  const std::lock_guard lock(mutex_);
+  values_[key] = std::move(value);
+}
+
+void Report::warn(const std::string& message) {
+  const std::lock_guard lock(mutex_);
+  if (std::ranges::find(warnings_, message) == warnings_.end()) warnings_.push_back(message);
+}
+
+}  // namespace manifork

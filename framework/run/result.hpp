@@ -1,0 +1,34 @@
+// A run's result, and the folder in which it is stored.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "manifork/arrays.hpp"
+#include "support/json.hpp"
+
+namespace manifork {
+
+struct Result {
+  static constexpr int format_version = 1;
+
+  Json document;
+  mf::Shape shape;
+  mf::Vector estimate;  // In the data's layout.
+
+  // Whether the strategy reached its end, and did not stop short.
+  bool finished() const {
+    return document["status"] == "converged" || document["status"] == "completed";
+  }
+};
+
+// Creates the folder and proves that it can be written, before any time is spent on solving.
+void prepare_result_folder(const std::filesystem::path& folder);
+
+// Writes result.json and estimate.npy. A large estimate then leaves the document.
+void save_result(Result& result, const std::filesystem::path& folder);
+
+// The estimate of a saved result, row by row.
+mf::Vector load_estimate(const std::filesystem::path& folder);
+
+}  // namespace manifork

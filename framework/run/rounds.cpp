@@ -1,0 +1,129 @@
+#include "run/rounds.hpp"
+
+#include <algorithm>
+
+#include "manifork/host.hpp"
+
+namespace manifork {
+namespace {
+
+constexpr Index number_bytes = sizeof(double);
+
+Rounds& rounds_of(void* self) { return *static_cast<Rounds*>(self); }
+
+Rounds::Write writer(mf_message_fn write, void* user) {
+  return [=](Index shard, mf::VectorSpan message) { mf::call(write, user, shard, message.data()); };
+}
+
+mf_status sum_for_plugin(void* self, int64_t size, mf_message_fn write, void* user, double* total,
+                         mf_error* error) {
+  return mf::guard(
+      error, [&] { mf::VectorSpan(total, size) = rounds_of(self).sum(size, writer(write, user)); });
+}
+
+mf_status gather_for_plugin(void* self, int64_t size, mf_message_fn write, void* user,
+                            double* messages, mf_error* error) {
+  return mf::guard(error, [&] { rounds_of(self).gather(size, writer(write, user), messages); });
+}
+
+mf_status broadcast_for_plugin(void* self, int64_t shard, int64_t size, mf_message_fn write,
+                               void* user, double* message, mf_error* error) {
+  return mf::guard(error,
+                   [&] { rounds_of(self).broadcast(shard, size, writer(write, user), message); });
+}
+
+}  // namespace
+
+Rounds::Rounds(const Dataset& data, Team& team, const Stop& stop,
+               const std::atomic<bool>& interrupted)
+    : data_(data),
+      team_(team),
+      stop_(stop),
+      interrupted_(interrupted),
+      table_{sizeof(mf_shards),          this,
+             data.shard_count(),         data.shard_rows().data(),
+             data.shard_shares().data(), &sum_for_plugin,
+             &gather_for_plugin,         &broadcast_for_plugin},
+      senders_(std::ranges::count_if(data.shard_shares(), [](double share) { return share > 0; })) {
+}
+
+mf::Vector Rounds::sum(Index size, const Write& write) {
+  admit_round();
+  mf::Vector total = sum_uncounted(size, write);
+  record_round(senders_ * size * number_bytes, true);
+  return total;
+}
+
+mf::Vector Rounds::sum_uncounted(Index size, const Write& write) {
+  mf::Vector total = mf::parallel_sum(data_.local_count(), 1, size,
+                                      [&](Index local, Index, const mf::VectorSpan& message) {
+                                        const Index shard = data_.first_local() + local;
+                                        if (data_.shard_shares()[shard] > 0) write(shard, message);
+                                      });
+  watch_alarms();
+  team_.sum({total.data(), static_cast<size_t>(size)});
+  return total;
+}
+
+void Rounds::gather(Index size, const Write& write, double* messages) {
+  admit_round();
+  std::vector<double> own(data_.local_count() * size);
+  mf::parallel_for(data_.local_count(), [&](Index local) {
+    const Index shard = data_.first_local() + local;
+    if (data_.shard_shares()[shard] > 0) write(shard, {own.data() + local * size, size});
+  });
+  watch_alarms();
+  std::ranges::copy(team_.all_gather(own), messages);
+  record_round(senders_ * size * number_bytes, true);
+}
+
+void Rounds::broadcast(Index shard, Index size, const Write& write, double* message) {
+  if (shard < 0 || shard >= data_.shard_count() || data_.shard_shares()[shard] == 0) {
+    throw run_error("a plugin asked for a broadcast from shard {}, which has no data", shard);
+  }
+  if (!awaits_answer_) admit_round();
+  std::fill_n(message, size, 0.0);
+  if (data_.holder(shard) == team_.rank()) write(shard, {message, size});
+  watch_alarms();
+  team_.broadcast(data_.holder(shard), {message, static_cast<size_t>(size)});
+  if (std::exchange(awaits_answer_, false)) {
+    history_.back().bytes += size * number_bytes;
+  } else {
+    record_round(size * number_bytes, false);
+  }
+}
+
+Index Rounds::bytes() const {
+  Index total = 0;
+  for (const Round& round : history_) total += round.bytes;
+  return total;
+}
+
+// Decides from what all ranks have agreed on, so that all decide alike.
+void Rounds::admit_round() {
+  if (team_.alarm() == Alarm::interrupted) {
+    refusal_ = "interrupted";
+  } else if (team_.alarm() == Alarm::out_of_time) {
+    refusal_ = "max_seconds";
+  } else if (std::ssize(history_) >= stop_.max_rounds) {
+    refusal_ = "max_rounds";
+  } else {
+    return;
+  }
+  throw mf::Error(MF_STOPPED, refusal_);
+}
+
+void Rounds::watch_alarms() {
+  if (interrupted_) {
+    team_.raise(Alarm::interrupted);
+  } else if (seconds() > stop_.max_seconds) {
+    team_.raise(Alarm::out_of_time);
+  }
+}
+
+void Rounds::record_round(Index bytes, bool awaits_answer) {
+  history_.push_back({seconds(), bytes});
+  awaits_answer_ = awaits_answer;
+}
+
+}  // namespace manifork

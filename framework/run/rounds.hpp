@@ -1,0 +1,77 @@
+// Sums, gathers and broadcasts over shards: the one place where rounds and bytes are counted.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <vector>
+
+#include "comm/team.hpp"
+#include "data/dataset.hpp"
+#include "job/job.hpp"
+#include "manifork/abi/shards.h"
+
+namespace manifork {
+
+class Stopwatch {
+ public:
+  double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+struct Round {
+  double seconds;  // Since solving began.
+  Index bytes;
+  double loss = mf::unknown;
+  double gradient_norm = mf::unknown;
+};
+
+class Rounds {
+ public:
+  using Write = std::function<void(Index shard, mf::VectorSpan message)>;
+
+  // `interrupted` may be set from a signal handler.
+  Rounds(const Dataset& data, Team& team, const Stop& stop, const std::atomic<bool>& interrupted);
+  Rounds(const Rounds&) = delete;
+  Rounds& operator=(const Rounds&) = delete;
+  ~Rounds() = default;
+
+  const mf_shards* table() const { return &table_; }
+
+  // The rules are in abi/shards.h.
+  mf::Vector sum(Index size, const Write& write);
+  void gather(Index size, const Write& write, double* messages);
+  void broadcast(Index shard, Index size, const Write& write, double* message);
+
+  // A sum that is not a round, for scoring a finished estimate.
+  mf::Vector sum_uncounted(Index size, const Write& write);
+
+  std::vector<Round>& history() { return history_; }
+  Index bytes() const;
+  double seconds() const { return clock_.seconds(); }
+
+  // Why a round was refused, as the result's status; empty if none was.
+  const std::string& refusal() const { return refusal_; }
+
+ private:
+  void admit_round();
+  void watch_alarms();
+  void record_round(Index bytes, bool awaits_answer);
+
+  const Dataset& data_;
+  Team& team_;
+  Stop stop_;
+  const std::atomic<bool>& interrupted_;
+  mf_shards table_;
+  Stopwatch clock_;
+  Index senders_;
+  std::vector<Round> history_;
+  bool awaits_answer_ = false;
+  std::string refusal_;
+};
+
+}  // namespace manifork

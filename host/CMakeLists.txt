@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(manifork ${sources})
+target_link_libraries(manifork PRIVATE manifork::framework CLI11::CLI11)
+target_compile_definitions(manifork PRIVATE MANIFORK_VERSION="${PROJECT_VERSION}")
+set_target_properties(manifork PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
+add_dependencies(manifork manifork_plugins)

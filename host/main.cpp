@@ -1,0 +1,24 @@
+#include <cstdio>
+#include <memory>
+
+#include "commands.hpp"
+#include "support/text.hpp"
+
+int main(int argc, char** argv) {
+  using namespace manifork;
+  // Outside the try block: MPI aborts, and loses the message, if an exception unwinds it.
+  std::unique_ptr<Communicator> communicator;
+  try {
+    communicator = launched_communicator();
+    Team team(*communicator);
+    ExitStatus status = failed;
+    team.together([&] { status = execute(parse_arguments(argc, argv), team); });
+    return status;
+  } catch (const std::exception& error) {
+    if (!communicator || communicator->rank() == 0) {
+      std::fprintf(stderr, "manifork: %s\n", printable(error.what()).c_str());
+    }
+    const auto* known = dynamic_cast<const mf::Error*>(&error);
+    return known != nullptr && known->status() == MF_BAD_INPUT ? wrong_input : failed;
+  }
+}

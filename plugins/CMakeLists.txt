@@ -1,0 +1,11 @@
+set(manifolds euclidean sphere)
+set(losses frechet)
+set(strategies allreduce ilea naive)
+
+add_custom_target(manifork_plugins)
+foreach(kind IN ITEMS manifolds losses strategies)
+  foreach(plugin IN LISTS ${kind})
+    add_subdirectory(${kind}/${plugin})
+    add_dependencies(manifork_plugins ${plugin})
+  endforeach()
+endforeach()

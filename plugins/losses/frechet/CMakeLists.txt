@@ -1,0 +1,1 @@
+manifork_add_plugin(frechet VECTORISED SOURCES frechet.cpp)

@@ -1,0 +1,1 @@
+manifork_add_plugin(euclidean VECTORISED SOURCES euclidean.cpp LIBRARIES manifork_highway)

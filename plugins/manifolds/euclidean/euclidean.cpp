@@ -1,0 +1,62 @@
+// R^n with the dot product.
+#include "manifork/export/manifold.hpp"
+#include "manifork/tiles.hpp"
+
+namespace {
+
+using mf::Index;
+using mf::Vector;
+using mf::VectorView;
+
+class Euclidean {
+ public:
+  Euclidean(const mf::Context& /*context*/, const mf::Shape& row) : row_(row) {}
+
+  mf::ManifoldInfo info() const {
+    return {.size = row_.size(), .dimension = row_.size(), .row = row_, .rows_are_points = true};
+  }
+
+  static Vector project(VectorView ambient) { return ambient; }
+  static Vector project_tangent(VectorView /*x*/, VectorView v) { return v; }
+  static Vector exp(VectorView x, VectorView v) { return x + v; }
+  static Vector log(VectorView x, VectorView y) { return y - x; }
+  static double distance(VectorView x, VectorView y) { return (y - x).stableNorm(); }
+  static Vector transport(VectorView /*x*/, VectorView /*y*/, VectorView v) { return v; }
+
+  Index embedding_size() const { return row_.size(); }
+  static Vector embed(VectorView point) { return point; }
+  static Vector nearest(VectorView image) { return image; }
+  static Vector pull_back(VectorView /*x*/, VectorView direction) { return direction; }
+
+  static void add_images(mf::BatchView points, const double* weights, mf::VectorSpan sum) {
+    mf::simd::PerRow weight;
+    weight.fill(1);
+    mf::simd::for_each_tile(points, [&](const mf::simd::Tile& tile, Index first, Index count) {
+      if (weights != nullptr) std::copy_n(weights + first, count, weight.begin());
+      tile.add(weight, sum.data());
+    });
+  }
+
+  // The Hessian of |x - y|^2 / 2 is the identity.
+  static mf_curvature add_logs(VectorView x, mf::BatchView points, const mf::Weigh& weigh,
+                               mf::VectorSpan sum) {
+    mf::simd::PerRow distances{};
+    mf::simd::PerRow coefficients{};
+    double total = 0;
+    mf::simd::for_each_tile(points, [&](const mf::simd::Tile& tile, Index first, Index count) {
+      tile.squared_distances(x.data(), distances);
+      for (Index i = 0; i < count; ++i) distances[i] = std::sqrt(distances[i]);
+      weigh(first, count, distances.data(), coefficients.data());
+      total += mf::view(coefficients.data(), count).sum();
+      tile.add(coefficients, sum.data(), x.data());
+    });
+    return {total, total};
+  }
+
+ private:
+  mf::Shape row_;
+};
+
+}  // namespace
+
+MF_PLUGIN(mf::manifold<Euclidean>())

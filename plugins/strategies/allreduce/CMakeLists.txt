@@ -1,0 +1,1 @@
+manifork_add_plugin(allreduce SOURCES allreduce.cpp)

@@ -1,0 +1,79 @@
+// A plugin's options, and its ways to ask the host for things and to report to the user.
+#pragma once
+
+#include <string>
+
+#include "manifork/abi/context.h"
+#include "manifork/manifold.hpp"
+
+namespace mf {
+
+// A cheap handle, valid for as long as the plugin instance. Option names may go on as JSON
+// pointers do: "range/0".
+class Context {
+ public:
+  explicit Context(const mf_context* context) : context_(context) { detail::host = context->host; }
+
+  uint64_t seed() const { return context_->seed; }
+
+  bool has(const std::string& name) const { return find(name).type != MF_ABSENT; }
+  bool is_text(const std::string& name) const { return find(name).type == MF_TEXT; }
+  bool flag(const std::string& name) const { return require(name, MF_BOOLEAN).number != 0; }
+  double number(const std::string& name) const { return require(name, MF_NUMBER).number; }
+  Index integer(const std::string& name) const { return static_cast<Index>(number(name)); }
+  std::string text(const std::string& name) const { return require(name, MF_TEXT).text; }
+
+  Vector numbers(const std::string& name) const {
+    Vector values(static_cast<Index>(require(name, MF_LIST).number));
+    for (Index i = 0; i < values.size(); ++i) values[i] = number(name + "/" + std::to_string(i));
+    return values;
+  }
+
+  Manifold job_manifold(const Shape& row) const { return make_manifold(nullptr, row); }
+
+  // `choice` is JSON text: R"("euclidean")" or R"({"name": "sphere", "layout": "vector"})".
+  Manifold make_manifold(const char* choice, const Shape& row) const {
+    const mf_manifold* handle = nullptr;
+    call(context_->make_manifold, context_->self, choice, &row, &handle);
+    return Manifold(handle);
+  }
+
+  void report(const char* key, double value) const { sink().number(sink().self, key, value); }
+
+  void report(const char* key, const std::string& value) const {
+    sink().text(sink().self, key, value.c_str());
+  }
+
+  void report(const char* key, const Shape& shape, const double* values) const {
+    sink().array(sink().self, key, &shape, values);
+  }
+
+  void report(const char* key, const Vector& values) const {
+    report(key, Shape(values.size()), values.data());
+  }
+
+  template <class... Parts>
+  void warn(const Parts&... parts) const {
+    sink().warn(sink().self, mf::text(parts...).c_str());
+  }
+
+ private:
+  const mf_report& sink() const { return *context_->report; }
+
+  mf_option find(const std::string& name) const {
+    return context_->option(context_->self, ("/" + name).c_str());
+  }
+
+  mf_option require(const std::string& name, int32_t type) const {
+    const mf_option option = find(name);
+    if (option.type != type) {
+      throw failure("the plugin reads the option '", name,
+                    "', which its manifest does not supply with that type");
+    }
+    return option;
+  }
+
+  const mf_context* context_;
+};
+
+}  // namespace mf

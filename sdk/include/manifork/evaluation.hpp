@@ -1,0 +1,79 @@
+// A function's value and gradient at a point, and what they tell about the distance left.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "manifork/abi/loss.h"
+#include "manifork/manifold.hpp"
+
+namespace mf {
+
+struct Evaluation {
+  double value = 0;
+  Vector gradient;
+  double mean_curvature = unknown;   // The Hessian's mean eigenvalue, roughly.
+  double least_curvature = unknown;  // At most its least eigenvalue.
+
+  bool finite() const { return std::isfinite(value) && gradient.allFinite(); }
+
+  // Runs fill(mf_evaluation*) across the interface.
+  template <class Fill>
+  static Evaluation receive(Index size, Fill fill) {
+    Vector gradient = Vector::Zero(size);
+    mf_evaluation raw{0, unknown, unknown, gradient.data()};
+    fill(&raw);
+    return {raw.value, std::move(gradient), raw.mean_curvature, raw.least_curvature};
+  }
+
+  void send(Index size, mf_evaluation* raw) const {
+    if (gradient.size() != size) {
+      throw failure("expected a gradient of ", size, " numbers, found ", gradient.size());
+    }
+    raw->value = value;
+    raw->mean_curvature = mean_curvature;
+    raw->least_curvature = least_curvature;
+    VectorSpan(raw->gradient, size) = gradient;
+  }
+};
+
+// The distance over which the function changes by its own size: for a mean, the data's spread.
+inline double length_scale(const Evaluation& at) {
+  return at.mean_curvature > 0 ? std::sqrt(2 * std::abs(at.value) / at.mean_curvature) : 1;
+}
+
+// How far the rounding of its coordinates moves a point.
+inline double resolution(const Manifold& space, VectorView point) {
+  Vector rounding = epsilon * point.cwiseAbs();
+  // Irregular signs keep the vector from being normal to the manifold.
+  for (Index i = 0; i < rounding.size(); ++i) {
+    if (((static_cast<uint64_t>(i) * 0x9e3779b97f4a7c15U) >> 63U) != 0) rounding[i] = -rounding[i];
+  }
+  const double ambient_length = rounding.norm();
+  const Vector tangent = space.project_tangent(point, rounding);
+  const double tangent_length = tangent.norm();
+  if (tangent_length <= 1e-3 * ambient_length) return ambient_length;
+  return space.norm(point, tangent) * ambient_length / tangent_length;
+}
+
+// Whether the minimum is within the tolerance, given the length of a Newton-like step towards it.
+// The tolerance shrinks with data of a spread below 1, and never asks for more than doubles hold.
+inline bool close_enough(const Manifold& space, VectorView point, const Evaluation& at,
+                         double step_length, double tolerance) {
+  const double gradient_norm = space.norm(point, at.gradient);
+  const double reach = std::min(length_scale(at), space.injectivity_radius());
+  if (gradient_norm == 0) return true;
+  // On a flat loss a gradient of pure rounding would suggest long steps for ever.
+  if (!std::isnan(at.mean_curvature) && gradient_norm * reach < 4 * epsilon * std::abs(at.value)) {
+    return true;
+  }
+  // A step may miss a direction of low curvature, hence the margin; the bound needs none.
+  double distance_left = 10 * step_length;
+  if (at.least_curvature > 0) {
+    distance_left = std::min(distance_left, gradient_norm / at.least_curvature);
+  }
+  return distance_left <= std::max({tolerance * std::min(reach, 1.0), 32 * epsilon * reach,
+                                    4 * resolution(space, point)});
+}
+
+}  // namespace mf

@@ -1,0 +1,82 @@
+// A shard's data, visited in blocks that fit the cache.
+#pragma once
+
+#include <algorithm>
+
+#include "manifork/abi/loss.h"
+#include "manifork/host.hpp"
+
+namespace mf {
+
+struct Block {
+  Index first;  // Within the shard.
+  BatchView values;
+  const double* weights;  // nullptr for ones.
+
+  Index count() const { return values.rows(); }
+
+  Vector weight_vector() const {
+    return weights != nullptr ? Vector(view(weights, count())) : Vector(Vector::Ones(count()));
+  }
+};
+
+// A cheap handle, valid for as long as the prepared shard.
+class Rows {
+ public:
+  explicit Rows(const mf_rows* rows) : rows_(rows), width_(rows->width) {}
+
+  Index shard() const { return rows_->shard; }
+  Index count() const { return rows_->count; }
+  Index width() const { return width_; }
+  double total_weight() const { return rows_->total_weight; }
+
+  // The same rows and weights with other values, one row of `values` each. They are not copied.
+  Rows with_values(const Batch& values) const {
+    Rows replaced = *this;
+    replaced.values_ = values.data();
+    replaced.width_ = values.cols();
+    return replaced;
+  }
+
+  Vector row(Index index) const {
+    Vector scratch(width());
+    return view(read(index, 1, scratch.data()), width());
+  }
+
+  // The total of what add(block, sums) adds for each block, on the host's threads.
+  template <class Add>
+  Vector sum(Index size, Add add) const {
+    const Index block_rows = std::clamp<Index>(block_values / width(), 16, 4096) / 16 * 16;
+    const Index blocks_a_task = std::clamp<Index>(count() / block_rows / 32, 1, 16);
+    return parallel_sum(
+        count(), block_rows * blocks_a_task, size, [&](Index first, Index last, VectorSpan sums) {
+          Vector scratch(values_ != nullptr ? 0 : std::min(block_rows, last - first) * width());
+          for (; first < last; first += block_rows) {
+            const Index rows = std::min(block_rows, last - first);
+            const Block block{first, BatchView(read(first, rows, scratch.data()), rows, width()),
+                              rows_->weights != nullptr ? rows_->weights + first : nullptr};
+            at_row(first, [&] { add(block, sums); });
+          }
+        });
+  }
+
+  template <class Visit>
+  void for_each(Visit visit) const {
+    sum(0, [&](const Block& block, const VectorSpan&) { visit(block); });
+  }
+
+ private:
+  // 120 kB: inside the level 2 cache, and below the size at which malloc maps fresh pages.
+  static constexpr Index block_values = 15'000;
+
+  const double* read(Index first, Index rows, double* scratch) const {
+    if (values_ != nullptr) return values_ + first * width_;
+    return rows_->read(rows_->self, first, rows, scratch);
+  }
+
+  const mf_rows* rows_;
+  const double* values_ = nullptr;
+  Index width_;
+};
+
+}  // namespace mf

@@ -1,0 +1,264 @@
+// Dot products and weighted sums over a run of rows, at the speed of memory.
+//
+// A tile is a few rows that stay in the level 1 cache from the first operation on them to the
+// last. Wide rows put vector lanes along a row; narrow rows are transposed to put them across rows.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <variant>
+
+#include "manifork/simd.hpp"
+
+namespace mf::simd {
+
+inline constexpr Index max_tile_rows = 128;
+
+// One number for each row of a tile. Entries past the tile's rows are finite but meaningless.
+using PerRow = std::array<double, max_tile_rows>;
+
+class WideTile {
+ public:
+  static constexpr Index group = 4;
+
+  explicit WideTile(Index width)
+      : width_(width),
+        whole_((width - 1) / lane_count * lane_count),
+        capacity_(std::clamp<Index>(1600 / width / 8 * 8, 8, max_tile_rows)) {}
+
+  Index capacity() const { return capacity_; }
+
+  void select(const double* rows, Index count) {
+    rows_ = rows;
+    count_ = count;
+  }
+
+  // |y|^2
+  void squared_lengths(PerRow& out) const {
+    for (Index first = 0; first < count_; first += group) {
+      const Group y = group_at(first);
+      reduce(&out[first], [&](Index k, Index j, Lanes sum, auto fresh) {
+        const Lanes value = fresh(fetch(y[k] + j));
+        return hn::MulAdd(value, value, sum);
+      });
+    }
+  }
+
+  // |y - x|^2
+  void squared_distances(const double* x, PerRow& out) const {
+    for (Index first = 0; first < count_; first += group) {
+      const Group y = group_at(first);
+      reduce(&out[first], [&](Index k, Index j, Lanes sum, auto fresh) {
+        const Lanes gap = fresh(fetch(y[k] + j) - load(x + j));
+        return hn::MulAdd(gap, gap, sum);
+      });
+    }
+  }
+
+  // x . y, and |y - (x . y) x|^2
+  void split(const double* x, PerRow& along, PerRow& squared_across) const {
+    for (Index first = 0; first < count_; first += group) {
+      const Group y = group_at(first);
+      reduce(&along[first], [&](Index k, Index j, Lanes sum, auto fresh) {
+        return hn::MulAdd(fetch(y[k] + j), fresh(load(x + j)), sum);
+      });
+    }
+    for (Index first = 0; first < count_; first += group) {
+      const Group y = group_at(first);
+      const std::array<Lanes, group> dot{all(along[first]), all(along[first + 1]),
+                                         all(along[first + 2]), all(along[first + 3])};
+      reduce(&squared_across[first], [&](Index k, Index j, Lanes sum, auto fresh) {
+        const Lanes rest = fresh(hn::NegMulAdd(dot[k], load(x + j), load(y[k] + j)));
+        return hn::MulAdd(rest, rest, sum);
+      });
+    }
+  }
+
+  // sum += sum_i c_i (y_i - origin), or sum_i c_i y_i without an origin.
+  template <class... Origin>
+  void add(const PerRow& c, double* sum, Origin... origin) const {
+    for (Index first = 0; first < count_; first += group) {
+      const Group y = group_at(first);
+      std::array<Lanes, group> factor;
+      for (Index k = 0; k < group; ++k) factor[k] = all(first + k < count_ ? c[first + k] : 0);
+      const auto terms = [&](Index j) {
+        Lanes total = factor[0] * (load(y[0] + j) - ... - load(origin + j));
+        for (Index k = 1; k < group; ++k) {
+          total = hn::MulAdd(factor[k], (load(y[k] + j) - ... - load(origin + j)), total);
+        }
+        return total;
+      };
+      const Index last = width_ - lane_count;
+      const Lanes tail = load(sum + last) + terms(last);
+      for (Index j = 0; j < whole_; j += lane_count) store(load(sum + j) + terms(j), sum + j);
+      store(tail, sum + last);
+    }
+  }
+
+ private:
+  using Group = std::array<const double*, group>;
+
+  // A short group repeats the last row.
+  Group group_at(Index first) const {
+    Group rows;
+    for (Index k = 0; k < group; ++k) rows[k] = rows_ + std::min(first + k, count_ - 1) * width_;
+    return rows;
+  }
+
+  // Loads, and asks for the same place in the next tile, since the hardware stops at page ends.
+  Lanes fetch(const double* values) const {
+    __builtin_prefetch(values + std::min<Index>(capacity_ * width_, 2048), 0, 2);
+    return load(values);
+  }
+
+  // Sums term(row, column, sum, fresh) along each row of a group. The last vector ends with the
+  // row and so overlaps the one before; `fresh` zeroes the lanes that were already counted.
+  template <class Term>
+  void reduce(double* out, Term term) const {
+    std::array<Lanes, group> sums{all(0), all(0), all(0), all(0)};
+    for (Index j = 0; j < whole_; j += lane_count) {
+      for (Index k = 0; k < group; ++k) sums[k] = term(k, j, sums[k], [](Lanes v) { return v; });
+    }
+    const Index last = width_ - lane_count;
+    const auto counted = hn::FirstN(tag, static_cast<size_t>(whole_ - last));
+    for (Index k = 0; k < group; ++k) {
+      out[k] =
+          total(term(k, last, sums[k], [&](Lanes v) { return hn::IfThenZeroElse(counted, v); }));
+    }
+  }
+
+  Index width_;
+  Index whole_;  // The columns before the last vector.
+  Index capacity_;
+  const double* rows_ = nullptr;
+  Index count_ = 0;
+};
+
+// The same operations for rows of a few numbers.
+template <Index width>
+class NarrowTile {
+ public:
+  static Index capacity() { return max_tile_rows; }
+
+  void select(const double* rows, Index count) {
+    count_ = count;
+    for (Index i = 0; i < count; ++i) {
+      for (Index j = 0; j < width; ++j) columns_[j][i] = rows[i * width + j];
+    }
+    for (Index i = count; i % lane_count != 0; ++i) {
+      for (Index j = 0; j < width; ++j) columns_[j][i] = rows[j];
+    }
+    for (Index j = 0; j < count * width; j += 8) {
+      __builtin_prefetch(rows + 2 * max_tile_rows * width + j, 0, 2);
+    }
+  }
+
+  void squared_lengths(PerRow& out) const {
+    for (Index i = 0; i < count_; i += lane_count) {
+      store(sum_of_squares([&](Index j) { return at(i, j); }), &out[i]);
+    }
+  }
+
+  void squared_distances(const double* x, PerRow& out) const {
+    for (Index i = 0; i < count_; i += lane_count) {
+      store(sum_of_squares([&](Index j) { return at(i, j) - all(x[j]); }), &out[i]);
+    }
+  }
+
+  void split(const double* x, PerRow& along, PerRow& squared_across) const {
+    for (Index i = 0; i < count_; i += lane_count) {
+      Lanes dot = all(0);
+      for (Index j = 0; j < width; ++j) dot = hn::MulAdd(at(i, j), all(x[j]), dot);
+      store(dot, &along[i]);
+      store(sum_of_squares([&](Index j) { return hn::NegMulAdd(dot, all(x[j]), at(i, j)); }),
+            &squared_across[i]);
+    }
+  }
+
+  template <class... Origin>
+  void add(const PerRow& c, double* sum, Origin... origin) const {
+    std::array<Lanes, width> sums;
+    sums.fill(all(0));
+    for (Index i = 0; i < count_; i += lane_count) {
+      const auto real = hn::FirstN(tag, static_cast<size_t>(count_ - i));
+      const Lanes factor = hn::IfThenElseZero(real, load(&c[i]));
+      for (Index j = 0; j < width; ++j) {
+        sums[j] = hn::MulAdd(factor, (at(i, j) - ... - all(origin[j])), sums[j]);
+      }
+    }
+    for (Index j = 0; j < width; ++j) sum[j] += total(sums[j]);
+  }
+
+ private:
+  Lanes at(Index row, Index column) const { return load(&columns_[column][row]); }
+
+  template <class Value>
+  static Lanes sum_of_squares(Value value) {
+    Lanes sum = all(0);
+    for (Index j = 0; j < width; ++j) sum = hn::MulAdd(value(j), value(j), sum);
+    return sum;
+  }
+
+  alignas(64) std::array<PerRow, width> columns_;
+  Index count_ = 0;
+};
+
+// Whichever of the two suits the width.
+class Tile {
+ public:
+  explicit Tile(Index width) : tile_(make(width)) {}
+
+  Index capacity() const {
+    return std::visit([](const auto& tile) { return tile.capacity(); }, tile_);
+  }
+
+  void select(const double* rows, Index count) {
+    std::visit([&](auto& tile) { tile.select(rows, count); }, tile_);
+  }
+
+  void squared_lengths(PerRow& out) const {
+    std::visit([&](const auto& tile) { tile.squared_lengths(out); }, tile_);
+  }
+
+  void squared_distances(const double* x, PerRow& out) const {
+    std::visit([&](const auto& tile) { tile.squared_distances(x, out); }, tile_);
+  }
+
+  void split(const double* x, PerRow& along, PerRow& squared_across) const {
+    std::visit([&](const auto& tile) { tile.split(x, along, squared_across); }, tile_);
+  }
+
+  template <class... Origin>
+  void add(const PerRow& c, double* sum, Origin... origin) const {
+    std::visit([&](const auto& tile) { tile.add(c, sum, origin...); }, tile_);
+  }
+
+ private:
+  using Any = std::variant<WideTile, NarrowTile<1>, NarrowTile<2>, NarrowTile<3>, NarrowTile<4>,
+                           NarrowTile<5>, NarrowTile<6>, NarrowTile<7>>;
+
+  template <size_t candidate = 1>
+  static Any make(Index width) {
+    if constexpr (candidate == std::variant_size_v<Any>) {
+      return WideTile(width);
+    } else {
+      return width == candidate ? Any(std::in_place_index<candidate>) : make<candidate + 1>(width);
+    }
+  }
+
+  Any tile_;
+};
+
+// Calls visit(tile, first row, row count) for each tile of a batch.
+template <class Visit>
+void for_each_tile(BatchView rows, Visit visit) {
+  Tile tile(rows.cols());
+  const Index capacity = tile.capacity();
+  for (Index first = 0; first < rows.rows(); first += capacity) {
+    const Index count = std::min(capacity, rows.rows() - first);
+    tile.select(rows.data() + first * rows.cols(), count);
+    visit(tile, first, count);
+  }
+}
+
+}  // namespace mf::simd
