@@ -34,6 +34,19 @@ find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 add_library(manifork_highway INTERFACE)
 target_include_directories(manifork_highway SYSTEM INTERFACE "${HIGHWAY_INCLUDE_DIR}")
 
+# Compiles each folder of a target as one unit. Most of the time of the compiler and of clang-tidy
+# goes on library headers, which are then read once.
+function(unite_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    string(REPLACE "/" "_" group "${folder}")
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
+  endforeach()
+endfunction()
+
 add_subdirectory(sdk)
 add_subdirectory(framework)
 add_subdirectory(plugins)

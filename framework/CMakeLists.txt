@@ -11,6 +11,7 @@ embed_schema(plugins manifest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(manifork_framework STATIC ${sources})
+unite_by_folder(manifork_framework)
 add_library(manifork::framework ALIAS manifork_framework)
 target_include_directories(manifork_framework PUBLIC . PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(manifork_framework PRIVATE BOOST_DLL_USE_STD_FS)

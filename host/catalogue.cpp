@@ -80,7 +80,8 @@ std::string describe_plugin(const Manifest& manifest, bool as_json) {
   for (const Json& need : document["needs"]) {
     for (const char* kind : {"manifold", "loss"}) {
       if (!need.contains(kind)) continue;
-      text += fmt::format("Needs a {} that offers {}{}\n", kind, printable(need.value(kind, "")),
+      text += fmt::format("Needs a {} that offers {}{}\n", kind,
+                          printable(fmt::format("{}", fmt::join(alternatives(need[kind]), " or "))),
                           need["when"].empty() ? "" : ", with " + need["when"].dump());
     }
   }

@@ -1,11 +1,9 @@
-set(manifolds euclidean sphere)
-set(losses frechet)
-set(strategies allreduce ilea naive)
-
+# Each folder with a manifest is a plugin, whose target has the folder's name.
+file(GLOB manifests CONFIGURE_DEPENDS */*/manifest.json)
 add_custom_target(manifork_plugins)
-foreach(kind IN ITEMS manifolds losses strategies)
-  foreach(plugin IN LISTS ${kind})
-    add_subdirectory(${kind}/${plugin})
-    add_dependencies(manifork_plugins ${plugin})
-  endforeach()
+foreach(manifest IN LISTS manifests)
+  cmake_path(GET manifest PARENT_PATH folder)
+  cmake_path(GET folder FILENAME plugin)
+  add_subdirectory("${folder}")
+  add_dependencies(manifork_plugins ${plugin})
 endforeach()

@@ -1,5 +1,7 @@
 #include "plugins/manifest.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "plugins/manifest.schema.hpp"
@@ -86,9 +88,14 @@ Json Manifest::generator_schema(const std::string& generator) const {
   return schema;
 }
 
+std::vector<std::string> alternatives(const Json& need) { return {need.begin(), need.end()}; }
+
 void Choice::check_needs(const Manifest& other) const {
   for (const Json& need : manifest->document["needs"]) {
-    if (!need.contains(other.kind) || other.offers(need[other.kind])) continue;
+    if (!need.contains(other.kind)) continue;
+    const std::vector<std::string> tables = alternatives(need[other.kind]);
+    if (std::ranges::any_of(tables, [&](const auto& table) { return other.offers(table); }))
+      continue;
     std::string conditions;
     bool applies = true;
     for (const auto& condition : need["when"].items()) {
@@ -97,7 +104,7 @@ void Choice::check_needs(const Manifest& other) const {
     }
     if (!applies) continue;
     throw input_error("{}: '{}'{} needs a {} that offers {}, and '{}' does not", manifest->kind,
-                      manifest->name, conditions, other.kind, need[other.kind].get<std::string>(),
+                      manifest->name, conditions, other.kind, fmt::join(tables, " or "),
                       other.name);
   }
 }

@@ -24,6 +24,9 @@ struct Manifest {
   std::string kind;
 };
 
+// A need names one table, or a list of which any will do.
+std::vector<std::string> alternatives(const Json& need);
+
 // A plugin with its options, as a job chose it.
 struct Choice {
   const Manifest* manifest = nullptr;

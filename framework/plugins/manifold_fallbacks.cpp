@@ -55,6 +55,53 @@ mf_status add_logs(const void* self, const double* base, int64_t count, const do
   });
 }
 
+// Gram and Schmidt's process, taking the longest remaining projection of an axis at each step.
+mf_status basis(const void* self, const double* point, double* tangents, mf_error* error) {
+  return with(self, error, [&](const mf::Manifold& space, Index size) {
+    const auto x = mf::view(point, size);
+    Eigen::MatrixXd axes(size, size);
+    for (Index i = 0; i < size; ++i)
+      axes.col(i) = space.project_tangent(x, mf::Vector::Unit(size, i));
+    for (Index k = 0; k < space.dimension(); ++k) {
+      const mf::Vector lengths = axes.colwise().norm();
+      // The first that is about the longest, so that rounding does not reorder the basis.
+      Index next = 0;
+      while (lengths[next] < 0.7 * lengths.maxCoeff()) ++next;
+      mf::VectorSpan unit(tangents + k * size, size);
+      unit = axes.col(next) / space.norm(x, axes.col(next));
+      for (auto axis : axes.colwise()) axis -= space.inner(x, unit, axis) * unit;
+    }
+  });
+}
+
+int64_t centroid_size(const void* self) {
+  const auto& space = *static_cast<const mf::Manifold*>(self);
+  return space.offers(MF_EMBEDDING) ? space.embedding_size() : space.size();
+}
+
+mf_status add_to_centroid(const void* self, int64_t count, const double* points,
+                          const double* weights, double* sum, mf_error* error) {
+  return with(self, error, [&](const mf::Manifold& space, Index size) {
+    const mf::BatchView batch(points, count, size);
+    if (space.offers(MF_EMBEDDING)) return space.add_images(batch, weights, sum);
+    if (space.rows_are_points()) space.check(batch);
+    for (Index i = 0; i < count; ++i) {
+      mf::VectorSpan(sum, size) += (weights != nullptr ? weights[i] : 1) * mf::row_of(batch, i);
+    }
+  });
+}
+
+mf_status centroid(const void* self, const double* mean, double* point, mf_error* error) {
+  return with(self, error, [&](const mf::Manifold& space, Index size) {
+    const auto given = mf::view(mean, centroid_size(self));
+    mf::VectorSpan(point, size) =
+        space.offers(MF_EMBEDDING) ? space.nearest(given) : space.project(given);
+  });
+}
+
+constexpr mf_basis_table basis_table{sizeof(mf_basis_table), &basis};
+constexpr mf_centroid_table centroid_table{sizeof(mf_centroid_table), &centroid_size,
+                                           &add_to_centroid, &centroid};
 constexpr mf_transport_table transport_table{sizeof(mf_transport_table), &transport};
 constexpr mf_layout_table layout_table{sizeof(mf_layout_table), &read, &write};
 constexpr mf_log_sum_table log_sum_table{sizeof(mf_log_sum_table), &add_logs};
@@ -63,6 +110,8 @@ constexpr mf_log_sum_table log_sum_table{sizeof(mf_log_sum_table), &add_logs};
 
 mf_interface ManifoldFallbacks::find(std::string_view table) const {
   if (table == MF_TRANSPORT) return {&transport_table, &own_};
+  if (table == MF_BASIS) return {&basis_table, &own_};
+  if (table == MF_CENTROID) return {&centroid_table, &own_};
   if (table == MF_LAYOUT) return {&layout_table, &own_};
   if (table == MF_LOG_SUM && own_.offers(MF_GEODESIC)) return {&log_sum_table, &own_};
   return {nullptr, nullptr};

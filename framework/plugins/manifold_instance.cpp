@@ -12,6 +12,10 @@ ManifoldInstance::ManifoldInstance(Loader& loader, const Choice& choice, Report&
   library.find<mf_layout_table>(MF_LAYOUT);
   library.find<mf_embedding_table>(MF_EMBEDDING);
   library.find<mf_log_sum_table>(MF_LOG_SUM);
+  library.find<mf_log_sum_table>(MF_CHORD_SUM);
+  library.find<mf_inverse_retraction_table>(MF_INVERSE_RETRACTION);
+  library.find<mf_basis_table>(MF_BASIS);
+  library.find<mf_centroid_table>(MF_CENTROID);
   const auto& core = *library.find<mf_manifold_table>(MF_MANIFOLD);
 
   const std::string& name = choice.manifest->name;

@@ -18,25 +18,36 @@ class Frechet {
   };
 
   Frechet(const mf::Context& context, const mf::Shape& row)
-      : space_(context.job_manifold(row)), extrinsic_(context.text("distance") == "extrinsic") {}
+      : space_(context.job_manifold(row)),
+        distance_(context.text("distance") == "intrinsic" ? mf::Distance::geodesic
+                                                          : mf::Distance::chordal),
+        embedded_(distance_ == mf::Distance::chordal && space_.offers(MF_EMBEDDING)) {}
 
   const mf::Manifold& space() const { return space_; }
 
   Shard prepare(const mf::Rows& rows) const {
     Shard shard{mf::Points(space_, rows)};
-    if (extrinsic_) {
-      shard.mean_image = shard.points.summary().head(space_.embedding_size()) / rows.total_weight();
-      shard.scatter = shard.points.rows().sum(1, [&](const mf::Block& block, mf::VectorSpan sum) {
-        const mf::Batch images = space_.embed_all(block.values);
-        sum[0] += block.weight_vector().dot(
-            (images.rowwise() - shard.mean_image.transpose()).rowwise().squaredNorm());
-      })[0];
-    }
+    if (!embedded_) return shard;
+    // About the first image, so that the scatter keeps its digits and takes one pass.
+    const mf::Rows& points = shard.points.rows();
+    const Vector origin = space_.embed(points.row(0));
+    const Vector sums = points.sum(1 + origin.size(), [&](const mf::Block& block, auto total) {
+      const mf::Batch images = space_.embed_all(block.values);
+      const Vector weights = block.weight_vector();
+      for (mf::Index i = 0; i < images.rows(); ++i) {
+        const auto gap = images.row(i).transpose() - origin;
+        total[0] += weights[i] * gap.squaredNorm();
+        total.tail(origin.size()) += weights[i] * gap;
+      }
+    });
+    const Vector shift = sums.tail(origin.size()) / rows.total_weight();
+    shard.mean_image = origin + shift;
+    shard.scatter = std::max(sums[0] - rows.total_weight() * shift.squaredNorm(), 0.0);
     return shard;
   }
 
   mf::Evaluation evaluate(const Shard& shard, VectorView point) const {
-    return extrinsic_ ? extrinsic(shard, point) : intrinsic(shard.points.rows(), point);
+    return embedded_ ? from_mean_image(shard, point) : from_rows(shard.points.rows(), point);
   }
 
   mf::Index summary_size() const { return mf::Points::summary_size(space_); }
@@ -44,16 +55,16 @@ class Frechet {
   Vector start(VectorView summary) const { return mf::Points::centre(space_, summary); }
 
  private:
-  mf::Evaluation intrinsic(const mf::Rows& points, VectorView point) const {
+  mf::Evaluation from_rows(const mf::Rows& points, VectorView point) const {
     using Sums = mf::SquaredDistances;
     const auto add = [&](const mf::Block& block, mf::VectorSpan sums) {
-      Sums::add(space_, point, block, sums);
+      Sums::add(space_, point, block, sums, distance_);
     };
     return Sums::total(points.sum(Sums::size(space_), add), points.total_weight());
   }
 
   // sum_i w_i |J(x) - J(y_i)|^2 = W |J(x) - m|^2 + scatter, so the rows are not read again.
-  mf::Evaluation extrinsic(const Shard& shard, VectorView point) const {
+  mf::Evaluation from_mean_image(const Shard& shard, VectorView point) const {
     const double weight = shard.points.rows().total_weight();
     const Vector gap = space_.embed(point) - shard.mean_image;
     return {.value = weight * gap.squaredNorm() + shard.scatter,
@@ -62,7 +73,8 @@ class Frechet {
   }
 
   mf::Manifold space_;
-  bool extrinsic_;
+  mf::Distance distance_;
+  bool embedded_;
 };
 
 }  // namespace

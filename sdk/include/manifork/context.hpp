@@ -16,6 +16,9 @@ class Context {
 
   uint64_t seed() const { return context_->seed; }
 
+  // For a plugin with its own JSON parser.
+  const char* options_json() const { return context_->options; }
+
   bool has(const std::string& name) const { return find(name).type != MF_ABSENT; }
   bool is_text(const std::string& name) const { return find(name).type == MF_TEXT; }
   bool flag(const std::string& name) const { return require(name, MF_BOOLEAN).number != 0; }

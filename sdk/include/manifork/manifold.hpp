@@ -11,6 +11,8 @@
 
 namespace mf {
 
+enum class Distance { geodesic, chordal };
+
 // A cheap handle. The formulas and rules of each operation are in abi/manifold*.h.
 class Manifold {
  public:
@@ -21,9 +23,14 @@ class Manifold {
         transport_(handle, MF_TRANSPORT),
         layout_(handle, MF_LAYOUT),
         embedding_(handle, MF_EMBEDDING),
-        log_sum_(handle, MF_LOG_SUM) {}
+        log_sum_(handle, MF_LOG_SUM),
+        chord_sum_(handle, MF_CHORD_SUM),
+        inverse_retraction_(handle, MF_INVERSE_RETRACTION),
+        basis_(handle, MF_BASIS),
+        centroid_(handle, MF_CENTROID) {}
 
   const mf_manifold* handle() const { return handle_; }
+  const char* name() const { return handle_->name; }
   Index size() const { return handle_->info->size; }
   Index dimension() const { return handle_->info->dimension; }
   double injectivity_radius() const { return handle_->info->injectivity_radius; }
@@ -62,6 +69,18 @@ class Manifold {
 
   Vector retract(VectorView point, VectorView tangent) const {
     return core_.vector(size(), &mf_manifold_table::retract, point.data(), tangent.data());
+  }
+
+  Vector inverse_retract(VectorView base, VectorView point) const {
+    return inverse_retraction_.vector(size(), &mf_inverse_retraction_table::inverse_retract,
+                                      base.data(), point.data());
+  }
+
+  // One tangent vector in each row.
+  Batch basis(VectorView point) const {
+    Batch tangents(dimension(), size());
+    basis_(&mf_basis_table::basis, point.data(), tangents.data());
+    return tangents;
   }
 
   Vector random_point(uint64_t seed) const {
@@ -136,17 +155,29 @@ class Manifold {
                              direction.data());
   }
 
+  Index centroid_size() const { return centroid_.table().size(centroid_.self()); }
+
+  void add_to_centroid(BatchView points, const double* weights, double* sum) const {
+    centroid_(&mf_centroid_table::add, points.rows(), points.data(), weights, sum);
+  }
+
+  Vector centroid(VectorView mean) const {
+    return centroid_.vector(size(), &mf_centroid_table::centre, mean.data());
+  }
+
   // Adds sum_i c_i log(base, y_i), where weigh(first, distances, coefficients) sets the c_i of a
   // run of points. It must not throw.
   template <class Weigh>
-  mf_curvature add_logs(VectorView base, BatchView points, double* sum, Weigh weigh) const {
+  mf_curvature add_logs(VectorView base, BatchView points, double* sum, Weigh weigh,
+                        Distance kind = Distance::geodesic) const {
     const mf_weigh_fn weigh_run = [](void* user, int64_t first, int64_t count,
                                      const double* distances, double* coefficients) {
       (*static_cast<Weigh*>(user))(first, view(distances, count), VectorSpan(coefficients, count));
     };
     mf_curvature curvature{0, 0};
-    log_sum_(&mf_log_sum_table::add, base.data(), points.rows(), points.data(), weigh_run, &weigh,
-             sum, &curvature);
+    const auto& sums = kind == Distance::geodesic ? log_sum_ : chord_sum_;
+    sums(&mf_log_sum_table::add, base.data(), points.rows(), points.data(), weigh_run, &weigh, sum,
+         &curvature);
     return curvature;
   }
 
@@ -190,6 +221,10 @@ class Manifold {
   Bound<mf_layout_table> layout_;
   Bound<mf_embedding_table> embedding_;
   Bound<mf_log_sum_table> log_sum_;
+  Bound<mf_log_sum_table> chord_sum_;
+  Bound<mf_inverse_retraction_table> inverse_retraction_;
+  Bound<mf_basis_table> basis_;
+  Bound<mf_centroid_table> centroid_;
 };
 
 }  // namespace mf

@@ -14,7 +14,6 @@ class Points {
  public:
   Points(const Manifold& space, const Rows& rows) : rows_(rows) {
     if (!space.rows_are_points()) converted_ = std::make_unique<Batch>(rows.count(), space.size());
-    const bool embedded = space.offers(MF_EMBEDDING);
     summary_ = rows.sum(summary_size(space), [&](const Block& block, VectorSpan sums) {
       const double* values = block.values.data();
       if (converted_) {
@@ -22,33 +21,24 @@ class Points {
         space.read_all(block.values, points);
         values = points.data();
       }
-      const BatchView points(values, block.count(), space.size());
-      if (embedded) return space.add_images(points, block.weights, sums.data());
-      if (!converted_) space.check(points);
-      const Vector weights = block.weight_vector();
-      for (Index i = 0; i < points.rows(); ++i)
-        sums.head(space.size()) += weights[i] * row_of(points, i);
+      space.add_to_centroid({values, block.count(), space.size()}, block.weights, sums.data());
     });
     if (converted_) rows_ = rows.with_values(*converted_);
   }
 
   const Rows& rows() const { return rows_; }
 
-  // The weighted sum of the points' images, or of their coordinates where there is no embedding,
-  // and then the total weight. Summaries add up over shards.
+  // The sum behind the manifold's centroid, then the total weight. Summaries add up over shards.
   Vector summary() const {
     Vector summary = summary_;
     summary[summary.size() - 1] = rows_.total_weight();
     return summary;
   }
 
-  static Index summary_size(const Manifold& space) {
-    return 1 + (space.offers(MF_EMBEDDING) ? space.embedding_size() : space.size());
-  }
+  static Index summary_size(const Manifold& space) { return space.centroid_size() + 1; }
 
   static Vector centre(const Manifold& space, VectorView summary) {
-    const Vector mean = summary.head(summary.size() - 1) / summary[summary.size() - 1];
-    return space.offers(MF_EMBEDDING) ? space.nearest(mean) : space.project(mean);
+    return space.centroid(summary.head(summary.size() - 1) / summary[summary.size() - 1]);
   }
 
  private:

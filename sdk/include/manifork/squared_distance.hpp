@@ -12,7 +12,8 @@ namespace mf {
 struct SquaredDistances {
   static Index size(const Manifold& space) { return 3 + space.size(); }
 
-  static void add(const Manifold& space, VectorView point, const Block& block, VectorSpan sums) {
+  static void add(const Manifold& space, VectorView point, const Block& block, VectorSpan sums,
+                  Distance kind = Distance::geodesic) {
     double value = 0;
     const auto weigh = [&](Index first, VectorView distances, VectorSpan weights) {
       if (block.weights == nullptr) {
@@ -22,7 +23,7 @@ struct SquaredDistances {
       }
       value += weights.dot(distances.cwiseAbs2());
     };
-    const mf_curvature curvature = space.add_logs(point, block.values, &sums[3], weigh);
+    const mf_curvature curvature = space.add_logs(point, block.values, &sums[3], weigh, kind);
     sums.head<3>() += Eigen::Vector3d(value, curvature.mean, curvature.least);
   }
 

@@ -31,14 +31,15 @@ class WideTile {
   void select(const double* rows, Index count) {
     rows_ = rows;
     count_ = count;
+    ahead_ = rows + std::min<Index>(capacity_ * width_, 16384);
   }
 
   // |y|^2
   void squared_lengths(PerRow& out) const {
     for (Index first = 0; first < count_; first += group) {
       const Group y = group_at(first);
-      reduce(&out[first], [&](Index k, Index j, Lanes sum, auto fresh) {
-        const Lanes value = fresh(fetch(y[k] + j));
+      reduce<3>(&out[first], [&](Index k, Index j, Lanes sum, auto fresh) {
+        const Lanes value = fresh(load(y[k] + j));
         return hn::MulAdd(value, value, sum);
       });
     }
@@ -48,8 +49,8 @@ class WideTile {
   void squared_distances(const double* x, PerRow& out) const {
     for (Index first = 0; first < count_; first += group) {
       const Group y = group_at(first);
-      reduce(&out[first], [&](Index k, Index j, Lanes sum, auto fresh) {
-        const Lanes gap = fresh(fetch(y[k] + j) - load(x + j));
+      reduce<3>(&out[first], [&](Index k, Index j, Lanes sum, auto fresh) {
+        const Lanes gap = fresh(load(y[k] + j) - load(x + j));
         return hn::MulAdd(gap, gap, sum);
       });
     }
@@ -59,15 +60,15 @@ class WideTile {
   void split(const double* x, PerRow& along, PerRow& squared_across) const {
     for (Index first = 0; first < count_; first += group) {
       const Group y = group_at(first);
-      reduce(&along[first], [&](Index k, Index j, Lanes sum, auto fresh) {
-        return hn::MulAdd(fetch(y[k] + j), fresh(load(x + j)), sum);
+      reduce<2>(&along[first], [&](Index k, Index j, Lanes sum, auto fresh) {
+        return hn::MulAdd(load(y[k] + j), fresh(load(x + j)), sum);
       });
     }
     for (Index first = 0; first < count_; first += group) {
       const Group y = group_at(first);
       const std::array<Lanes, group> dot{all(along[first]), all(along[first + 1]),
                                          all(along[first + 2]), all(along[first + 3])};
-      reduce(&squared_across[first], [&](Index k, Index j, Lanes sum, auto fresh) {
+      reduce<1>(&squared_across[first], [&](Index k, Index j, Lanes sum, auto fresh) {
         const Lanes rest = fresh(hn::NegMulAdd(dot[k], load(x + j), load(y[k] + j)));
         return hn::MulAdd(rest, rest, sum);
       });
@@ -90,7 +91,13 @@ class WideTile {
       };
       const Index last = width_ - lane_count;
       const Lanes tail = load(sum + last) + terms(last);
-      for (Index j = 0; j < whole_; j += lane_count) store(load(sum + j) + terms(j), sum + j);
+      const double* ahead = ahead_;
+      for (Index j = 0; j < whole_; j += lane_count) {
+        prefetch<1>(ahead);
+        store(load(sum + j) + terms(j), sum + j);
+      }
+      prefetch<1>(ahead);
+      ahead_ += width_;
       store(tail, sum + last);
     }
   }
@@ -105,20 +112,26 @@ class WideTile {
     return rows;
   }
 
-  // Loads, and asks for the same place in the next tile, since the hardware stops at page ends.
-  Lanes fetch(const double* values) const {
-    __builtin_prefetch(values + std::min<Index>(capacity_ * width_, 2048), 0, 2);
-    return load(values);
+  // Asks for the next tile, `vectors` at a time. Each step of the two or three operations on a
+  // group asks for its share of four, so that memory keeps streaming while they compute.
+  template <Index vectors>
+  static void prefetch(const double*& ahead) {
+    for (Index k = 0; k < vectors * lane_count; k += 8) __builtin_prefetch(ahead + k, 0, 3);
+    ahead += vectors * lane_count;
   }
 
   // Sums term(row, column, sum, fresh) along each row of a group. The last vector ends with the
   // row and so overlaps the one before; `fresh` zeroes the lanes that were already counted.
-  template <class Term>
+  template <Index prefetched, class Term>
   void reduce(double* out, Term term) const {
+    const double* ahead = ahead_;
     std::array<Lanes, group> sums{all(0), all(0), all(0), all(0)};
     for (Index j = 0; j < whole_; j += lane_count) {
+      prefetch<prefetched>(ahead);
       for (Index k = 0; k < group; ++k) sums[k] = term(k, j, sums[k], [](Lanes v) { return v; });
     }
+    prefetch<prefetched>(ahead);
+    ahead_ += prefetched * width_;
     const Index last = width_ - lane_count;
     const auto counted = hn::FirstN(tag, static_cast<size_t>(whole_ - last));
     for (Index k = 0; k < group; ++k) {
@@ -131,6 +144,7 @@ class WideTile {
   Index whole_;  // The columns before the last vector.
   Index capacity_;
   const double* rows_ = nullptr;
+  mutable const double* ahead_ = nullptr;
   Index count_ = 0;
 };
 
@@ -149,7 +163,7 @@ class NarrowTile {
       for (Index j = 0; j < width; ++j) columns_[j][i] = rows[j];
     }
     for (Index j = 0; j < count * width; j += 8) {
-      __builtin_prefetch(rows + 2 * max_tile_rows * width + j, 0, 2);
+      __builtin_prefetch(rows + 2 * max_tile_rows * width + j, 0, 3);
     }
   }
 

@@ -22,7 +22,8 @@ typedef struct mf_manifold_info {
 typedef struct mf_manifold_table {
   uint32_t struct_size;
 
-  /* Sizes come from `row`, the shape of one row of data. The host has zeroed `info`. */
+  /* Sizes come from `row`, the shape of one row of data; a matrix of 0 columns leaves their number
+   * to the options. The host has zeroed `info`. */
   mf_status (*create)(const mf_context* context, const mf_shape* row, mf_manifold_info* info,
                       void** self, mf_error* error);
   void (*destroy)(void* self);

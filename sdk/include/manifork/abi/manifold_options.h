@@ -15,6 +15,35 @@ typedef struct mf_geodesic_table {
                         double* distances, mf_error* error);
 } mf_geodesic_table;
 
+#define MF_INVERSE_RETRACTION "inverse_retraction/1"
+typedef struct mf_inverse_retraction_table {
+  uint32_t struct_size;
+  /* The tangent that retract takes from `base` to `point`; MF_OUT_OF_DOMAIN if there is none. */
+  mf_status (*inverse_retract)(const void* self, const double* base, const double* point,
+                               double* tangent, mf_error* error);
+} mf_inverse_retraction_table;
+
+/* Fallback: the coordinate axes, projected and made orthonormal. */
+#define MF_BASIS "basis/1"
+typedef struct mf_basis_table {
+  uint32_t struct_size;
+  /* Writes `dimension` orthonormal tangent vectors, the same on every call. */
+  mf_status (*basis)(const void* self, const double* point, double* tangents, mf_error* error);
+} mf_basis_table;
+
+/* A rough centre from one sum over the points, for a start. Fallback: the point nearest to their
+ * mean in the embedding, or without one to the mean of their coordinates. */
+#define MF_CENTROID "centroid/1"
+typedef struct mf_centroid_table {
+  uint32_t struct_size;
+  int64_t (*size)(const void* self);
+  /* Adds each point's weighted term to `sum`. NULL weights are ones. */
+  mf_status (*add)(const void* self, int64_t count, const double* points, const double* weights,
+                   double* sum, mf_error* error);
+  /* `mean` is that sum over the total weight. MF_OUT_OF_DOMAIN if it singles out no point. */
+  mf_status (*centre)(const void* self, const double* mean, double* point, mf_error* error);
+} mf_centroid_table;
+
 /* Fallback: project_tangent at the new point. */
 #define MF_TRANSPORT "transport/1"
 typedef struct mf_transport_table {
@@ -72,3 +101,7 @@ typedef struct mf_log_sum_table {
                    mf_weigh_fn weigh, void* user, double* sum, mf_curvature* curvature,
                    mf_error* error);
 } mf_log_sum_table;
+
+/* An mf_log_sum_table for the distance in an embedding that is too large to write out. The log of
+ * y stands for minus the gradient of |J(.) - J(y)|^2 / 2. */
+#define MF_CHORD_SUM "chord_sum/1"

@@ -16,6 +16,14 @@
 //   embedding/1  Index embedding_size();  Vector embed(point);  Vector nearest(image);
 //                Vector pull_back(point, direction);  [void add_images(points, weights, sum)]
 //   log_sum/1    mf_curvature add_logs(base, BatchView points, const Weigh&, VectorSpan sum)
+//   chord_sum/1  mf_curvature add_chords(base, BatchView points, const Weigh&, VectorSpan sum)
+//   centroid/1   Index centroid_size();  void add_to_centroid(points, weights, sum);
+//                Vector centroid(mean)
+//   basis/1      Batch basis(point)
+//   inverse_retraction/1  Vector inverse_retract(base, point)
+// In place of a loop over log, distance or transport, to share work within a batch:
+//   void log_all(base, BatchView, BatchSpan);  void distance_all(base, BatchView, VectorSpan)
+//   void transport_all(from, to, BatchSpan)
 #pragma once
 
 #include <cmath>
@@ -187,30 +195,82 @@ class ManifoldTables {
 
   static mf_status log(const void* self, const double* base, int64_t count, const double* points,
                        double* tangents, mf_error* error) {
-    return each(self, count, error, [&](const M& m, const Instance& the, Index i) {
-      const Index offset = i * the.info.size;
-      the.out(tangents + offset) << m.log(the.in(base), the.in(points + offset));
-    });
+    if constexpr (requires { &M::log_all; }) {
+      return with(self, error, [&](const M& m, const Instance& the) {
+        m.log_all(the.in(base), BatchView(points, count, the.info.size),
+                  BatchSpan(tangents, count, the.info.size));
+      });
+    } else {
+      return each(self, count, error, [&](const M& m, const Instance& the, Index i) {
+        const Index offset = i * the.info.size;
+        the.out(tangents + offset) << m.log(the.in(base), the.in(points + offset));
+      });
+    }
   }
 
   static mf_status distance(const void* self, const double* base, int64_t count,
                             const double* points, double* distances, mf_error* error) {
-    return each(self, count, error, [&](const M& m, const Instance& the, Index i) {
-      const auto point = the.in(points + i * the.info.size);
-      if constexpr (requires { &M::distance; }) {
-        distances[i] = m.distance(the.in(base), point);
-      } else {
-        const Vector tangent = m.log(the.in(base), point);
-        distances[i] = std::sqrt(inner_of(m, the.in(base), tangent, tangent));
-      }
-    });
+    if constexpr (requires { &M::distance_all; }) {
+      return with(self, error, [&](const M& m, const Instance& the) {
+        m.distance_all(the.in(base), BatchView(points, count, the.info.size),
+                       VectorSpan(distances, count));
+      });
+    } else {
+      return each(self, count, error, [&](const M& m, const Instance& the, Index i) {
+        const auto point = the.in(points + i * the.info.size);
+        if constexpr (requires { &M::distance; }) {
+          distances[i] = m.distance(the.in(base), point);
+        } else {
+          const Vector tangent = m.log(the.in(base), point);
+          distances[i] = std::sqrt(inner_of(m, the.in(base), tangent, tangent));
+        }
+      });
+    }
   }
 
   static mf_status transport(const void* self, const double* from, const double* to, int64_t count,
                              double* tangents, mf_error* error) {
-    return each(self, count, error, [&](const M& m, const Instance& the, Index i) {
-      double* tangent = tangents + i * the.info.size;
-      the.out(tangent) << m.transport(the.in(from), the.in(to), the.in(tangent));
+    if constexpr (requires { &M::transport_all; }) {
+      return with(self, error, [&](const M& m, const Instance& the) {
+        m.transport_all(the.in(from), the.in(to), BatchSpan(tangents, count, the.info.size));
+      });
+    } else {
+      return each(self, count, error, [&](const M& m, const Instance& the, Index i) {
+        double* tangent = tangents + i * the.info.size;
+        the.out(tangent) << m.transport(the.in(from), the.in(to), the.in(tangent));
+      });
+    }
+  }
+
+  static mf_status inverse_retract(const void* self, const double* base, const double* point,
+                                   double* tangent, mf_error* error) {
+    return with(self, error, [&](const M& m, const Instance& the) {
+      the.out(tangent) << m.inverse_retract(the.in(base), the.in(point));
+    });
+  }
+
+  static mf_status basis(const void* self, const double* point, double* tangents, mf_error* error) {
+    return with(self, error, [&](const M& m, const Instance& the) {
+      const Batch rows = m.basis(the.in(point));
+      Output{tangents, the.info.dimension * the.info.size} << view(rows.data(), rows.size());
+    });
+  }
+
+  static int64_t centroid_size(const void* self) {
+    return static_cast<const Instance*>(self)->manifold.centroid_size();
+  }
+
+  static mf_status add_to_centroid(const void* self, int64_t count, const double* points,
+                                   const double* weights, double* sum, mf_error* error) {
+    return with(self, error, [&](const M& m, const Instance& the) {
+      m.add_to_centroid(BatchView(points, count, the.info.size), weights,
+                        VectorSpan(sum, m.centroid_size()));
+    });
+  }
+
+  static mf_status centroid(const void* self, const double* mean, double* point, mf_error* error) {
+    return with(self, error, [&](const M& m, const Instance& the) {
+      the.out(point) << m.centroid(view(mean, m.centroid_size()));
     });
   }
 
@@ -275,35 +335,56 @@ class ManifoldTables {
     });
   }
 
+  template <Distance kind>
   static mf_status add_logs(const void* self, const double* base, int64_t count,
                             const double* points, mf_weigh_fn weigh, void* user, double* sum,
                             mf_curvature* curvature, mf_error* error) {
     return with(self, error, [&](const M& m, const Instance& the) {
-      const mf_curvature added = m.add_logs(the.in(base), BatchView(points, count, the.info.size),
-                                            Weigh{weigh, user}, VectorSpan(sum, the.info.size));
+      const BatchView batch(points, count, the.info.size);
+      const VectorSpan total(sum, the.info.size);
+      mf_curvature added{};
+      if constexpr (kind == Distance::geodesic) {
+        added = m.add_logs(the.in(base), batch, Weigh{weigh, user}, total);
+      } else {
+        added = m.add_chords(the.in(base), batch, Weigh{weigh, user}, total);
+      }
       curvature->mean += added.mean;
       curvature->least += added.least;
     });
   }
 
- public:
   static Tables optional() {
     Tables tables;
-    if constexpr (requires { &M::log; }) {
+    if constexpr (
+        requires { &M::log; } || requires { &M::log_all; }) {
       tables.add<mf_geodesic_table, &exp, &log, &distance>(MF_GEODESIC);
     }
-    if constexpr (requires { &M::transport; }) {
+    if constexpr (
+        requires { &M::transport; } || requires { &M::transport_all; }) {
       tables.add<mf_transport_table, &transport>(MF_TRANSPORT);
     }
+    if constexpr (requires { &M::inverse_retract; }) {
+      tables.add<mf_inverse_retraction_table, &inverse_retract>(MF_INVERSE_RETRACTION);
+    }
+    if constexpr (requires { &M::basis; }) tables.add<mf_basis_table, &basis>(MF_BASIS);
     if constexpr (requires { &M::write; }) tables.add<mf_layout_table, &read, &write>(MF_LAYOUT);
     if constexpr (requires { &M::embed; }) {
       tables.add<mf_embedding_table, &embedding_size, &embed, &add_images, &nearest, &pull_back>(
           MF_EMBEDDING);
     }
-    if constexpr (requires { &M::add_logs; }) tables.add<mf_log_sum_table, &add_logs>(MF_LOG_SUM);
+    if constexpr (requires { &M::centroid; }) {
+      tables.add<mf_centroid_table, &centroid_size, &add_to_centroid, &centroid>(MF_CENTROID);
+    }
+    if constexpr (requires { &M::add_logs; }) {
+      tables.add<mf_log_sum_table, &add_logs<Distance::geodesic>>(MF_LOG_SUM);
+    }
+    if constexpr (requires { &M::add_chords; }) {
+      tables.add<mf_log_sum_table, &add_logs<Distance::chordal>>(MF_CHORD_SUM);
+    }
     return tables;
   }
 
+ public:
   static Tables all() {
     Tables tables = optional();
     tables.add<mf_manifold_table, &create, &destroy<Instance>, &check, &project, &project_tangent,
