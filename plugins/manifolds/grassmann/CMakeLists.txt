@@ -1,0 +1,1 @@
+manifork_add_plugin(grassmann VECTORISED SOURCES grassmann.cpp)

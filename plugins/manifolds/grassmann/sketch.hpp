@@ -1,0 +1,53 @@
+// The leading eigenvectors of the mean projector P = mean Y Y^T, from its thin sketch P G alone.
+#pragma once
+
+#include <mutex>
+
+#include "manifork/decompositions.hpp"
+
+namespace grassmann {
+
+// Nystrom's approximation P G (G^T P G)^+ G^T P is exact where P has no more rank than G has
+// columns: for a few subspaces, and in a small space.
+class Sketch {
+ public:
+  Sketch(mf::Index rows, mf::Index rank)
+      : rows_(rows), rank_(rank), width_(std::min(rows, 2 * rank + 8)) {}
+
+  mf::Index size() const { return rows_ * width_; }
+
+  // Y Y^T G
+  mf::Matrix of(const mf::MatrixView& y) const {
+    return mf::times(y, mf::transposed_times(y, probe()));
+  }
+
+  mf::Matrix leading_subspace(mf::VectorView mean) const {
+    const auto sketch = mf::as_matrix(mean, width_);
+    const mf::Spectrum core(mf::symmetric_part(mf::transposed_times(probe(), sketch)));
+    const double rounding = 1e-12 * core.values.maxCoeff();
+    const mf::Matrix root = mf::times(sketch, core.map([&](double value) {
+      return value > rounding ? 1 / std::sqrt(value) : 0;
+    }));
+    const mf::Svd axes(mf::transposed_times(root, root));
+    return mf::polar_factor(mf::times_transposed(root, axes.right.topRows(rank_)));
+  }
+
+ private:
+  // Drawn on first use, since only means need it; from a fixed seed, since all shards must agree.
+  const mf::Matrix& probe() const {
+    std::call_once(drawn_, [&] {
+      mf::Matrix rows = mf::as_matrix(mf::Random(1).normal(size()), rows_);
+      mf::orthonormalise_rows(rows);
+      probe_ = rows.transpose();
+    });
+    return probe_;
+  }
+
+  mf::Index rows_;
+  mf::Index rank_;
+  mf::Index width_;
+  mutable std::once_flag drawn_;
+  mutable mf::Matrix probe_;
+};
+
+}  // namespace grassmann

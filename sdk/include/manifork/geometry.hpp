@@ -1,0 +1,41 @@
+// Formulas and checks that several manifolds share.
+#pragma once
+
+#include <cmath>
+
+#include "manifork/context.hpp"
+
+namespace mf {
+
+inline double sinc(double t) { return t == 0 ? 1 : std::sin(t) / t; }
+
+// Across a geodesic of length d in a plane of curvature K, the Hessian of d^2 / 2 has the
+// eigenvalue t cot t if K > 0, and t coth t if K < 0, where t = d sqrt|K|.
+inline double t_cot_t(double t) { return t == 0 ? 1 : t / std::tan(t); }
+inline double t_coth_t(double t) { return t == 0 ? 1 : t / std::tanh(t); }
+
+// The shape of a point with orthonormal columns, from that of a row and the option `rank`.
+inline Shape frame_shape(const Context& context, const Shape& row) {
+  const bool from_data = row.rank == 2 && row.extents[1] > 0;
+  if (!from_data && !context.has("rank")) {
+    throw bad_input(R"(expected the option "rank", the number of columns of a point, found none)");
+  }
+  const Index rank = context.has("rank") ? context.integer("rank") : row.extents[1];
+  if (from_data && rank != row.extents[1]) {
+    throw bad_input("expected matrices of rank = ", rank, " columns, found ", row.extents[1]);
+  }
+  if (row.rank == 1 && row.size() % rank != 0) {
+    throw bad_input("expected a multiple of rank = ", rank, " columns, found ", row.size());
+  }
+  const Index rows = row.rank == 1 ? row.size() / rank : row.extents[0];
+  if (rank > rows) throw bad_input("rank ", rank, " exceeds the dimension of the space, ", rows);
+  return {rows, rank};
+}
+
+// The n of a row that is an n x n matrix, flat or not; 0 if it is none.
+inline Index square_side(const Shape& row) {
+  const Index side = std::lround(std::sqrt(static_cast<double>(row.size())));
+  return side * side == row.size() && (row.rank == 1 || row.extents[0] == side) ? side : 0;
+}
+
+}  // namespace mf

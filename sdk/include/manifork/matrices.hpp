@@ -1,0 +1,103 @@
+// Row-major matrices and their products, for points that are matrices.
+//
+// The products are plain functions because each product expression costs seconds of compile time.
+#pragma once
+
+#include <algorithm>
+
+#include "manifork/host.hpp"
+
+namespace mf {
+
+using Matrix = Batch;
+using MatrixView = Eigen::Ref<const Matrix>;
+
+inline BatchView as_matrix(const VectorView& flat, Index columns) {
+  return {flat.data(), flat.size() / columns, columns};
+}
+
+inline Vector flatten(const Matrix& matrix) { return view(matrix.data(), matrix.size()); }
+
+inline Matrix symmetric_part(const MatrixView& a) { return (a + a.transpose()) / 2; }
+inline Matrix skew_part(const MatrixView& a) { return (a - a.transpose()) / 2; }
+
+// diag(factors) A
+inline Matrix scale_rows(const Vector& factors, const MatrixView& a) {
+  return factors.asDiagonal() * a;
+}
+
+namespace detail {
+
+// Below this many multiplications, plain loops beat a blocked product.
+inline constexpr Index small_product = 1000;
+
+// How many rows of a tall product are worth a task.
+inline Index rows_per_task(Index rows, Index work_per_row) {
+  return std::max(1'000'000 / work_per_row + 1, rows / 16 + 1);
+}
+
+}  // namespace detail
+
+// A B
+inline Matrix times(const MatrixView& a, const MatrixView& b) {
+  Matrix product(a.rows(), b.cols());
+  if (a.rows() * b.size() <= detail::small_product) {
+    for (Index i = 0; i < a.rows(); ++i) {
+      for (Index j = 0; j < b.cols(); ++j) {
+        double sum = 0;
+        for (Index k = 0; k < a.cols(); ++k) sum += a(i, k) * b(k, j);
+        product(i, j) = sum;
+      }
+    }
+    return product;
+  }
+  const auto fill = [&](Index first, Index last, const VectorSpan& /*sums*/) {
+    product.middleRows(first, last - first).noalias() = a.middleRows(first, last - first) * b;
+  };
+  const Index grain = detail::rows_per_task(a.rows(), b.size());
+  if (a.rows() <= grain) {
+    fill(0, a.rows(), VectorSpan(nullptr, 0));
+  } else {
+    parallel_sum(a.rows(), grain, 0, fill);
+  }
+  return product;
+}
+
+// A^T B
+inline Matrix transposed_times(const MatrixView& a, const MatrixView& b) {
+  Matrix product = Matrix::Zero(a.cols(), b.cols());
+  if (a.rows() * product.size() <= detail::small_product) {
+    for (Index i = 0; i < a.cols(); ++i) {
+      for (Index j = 0; j < b.cols(); ++j) {
+        double sum = 0;
+        for (Index k = 0; k < a.rows(); ++k) sum += a(k, i) * b(k, j);
+        product(i, j) = sum;
+      }
+    }
+    return product;
+  }
+  const auto add = [&](Index first, Index last, VectorSpan sums) {
+    BatchSpan(sums.data(), a.cols(), b.cols()).noalias() +=
+        a.middleRows(first, last - first).transpose() * b.middleRows(first, last - first);
+  };
+  VectorSpan total(product.data(), product.size());
+  const Index grain = detail::rows_per_task(a.rows(), product.size());
+  if (a.rows() <= grain) {
+    add(0, a.rows(), total);
+  } else {
+    total = parallel_sum(a.rows(), grain, total.size(), add);
+  }
+  return product;
+}
+
+// A B^T, for a small B.
+inline Matrix times_transposed(const MatrixView& a, const MatrixView& b) {
+  return times(a, Matrix(b.transpose()));
+}
+
+// A S A^T
+inline Matrix congruence(const MatrixView& a, const MatrixView& s) {
+  return symmetric_part(times_transposed(times(a, s), a));
+}
+
+}  // namespace mf
