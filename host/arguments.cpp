@@ -48,6 +48,23 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   run.add_option("--out", arguments.out, "Also save the result in this folder")->type_name("DIR");
   add_threads_option(run, arguments);
 
+  CLI::App& predict =
+      *app.add_subcommand("predict", "Apply a saved result to new rows, and print CSV");
+  predict.add_option("DIR", arguments.subject, "The --out folder of a run")
+      ->type_name("")
+      ->required();
+  predict.add_option("FILE", arguments.file, "The rows; with --top, the same as --given")
+      ->type_name("");
+  predict.add_option("--top", arguments.top, "List each user's N best unseen items")
+      ->type_name("N")
+      ->check(CLI::Range(1, INT32_MAX).description(""));
+  predict.add_option("--given", arguments.given, "Ratings by new users, taken in with no refit")
+      ->type_name("FILE");
+  predict.add_option("--set", arguments.overrides, "How to read the files: data.id=name")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  add_threads_option(predict, arguments);
+
   add_job_command(app, "validate", "Check a job, its plugins and the first rows of its data",
                   arguments);
 

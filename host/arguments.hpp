@@ -11,8 +11,11 @@ namespace manifork {
 struct Arguments {
   std::string command;  // Empty if there is only `text` to print, such as the help.
   std::string text;
-  std::string subject;  // The job file, the plugin or the generator.
+  std::string subject;  // The job file, the result's folder, the plugin or the generator.
   std::string out;
+  std::string file;
+  std::string given;
+  int64_t top = 0;
   std::optional<int> threads;
   std::vector<std::string> overrides;
   std::vector<std::string> plugin_folders;

@@ -49,6 +49,9 @@ std::string list_plugins(const Registry& registry, bool as_json) {
     const Json& document = entry.manifest->document;
     documents.push_back(with_folder(*entry.manifest));
     add(titles[entry.manifest->kind], entry.name, description_of(document));
+    for (const auto& [name, preset] : document["presets"].items()) {
+      add(titles[entry.manifest->kind], name, description_of(preset));
+    }
     for (const auto& [name, generator] : document["generators"].items()) {
       add("Generators", name,
           fmt::format("{} (in {})", description_of(generator), printable(entry.name)));

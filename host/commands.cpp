@@ -1,10 +1,13 @@
 #include "commands.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
 
 #include "catalogue.hpp"
+#include "run/predict.hpp"
 #include "run/run.hpp"
 #include "support/text.hpp"
 #include "terminal.hpp"
@@ -12,9 +15,10 @@
 namespace manifork {
 namespace {
 
-void print(const Team& team, std::FILE* stream, const std::string& text) {
+void print(const Team& team, std::FILE* stream, std::string_view text) {
   if (team.rank() != 0) return;
-  const bool written = std::fputs(text.c_str(), stream) >= 0 && std::fflush(stream) == 0;
+  const bool written =
+      std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
   if (!written && stream == stdout) {
     throw run_error("cannot write to standard output: {}", std::generic_category().message(errno));
   }
@@ -48,6 +52,7 @@ class GentleSignals {
 ExitStatus run_command(const Arguments& arguments, Session& session) {
   const Job job = read_job(arguments.subject, arguments.overrides, session.registry);
   const bool saves = session.team.rank() == 0 && !arguments.out.empty();
+  session.keeps_model = !arguments.out.empty();
   if (saves) prepare_result_folder(arguments.out);
 
   const GentleSignals signals(session);
@@ -62,9 +67,27 @@ ExitStatus run_command(const Arguments& arguments, Session& session) {
     print(session.team, stdout, format_json(result.document));
     throw run_error("{}; the result is on standard output only", error.what());
   }
-  print(session.team, stdout, format_json(result.document));
+  if (session.team.rank() == 0) print(session.team, stdout, format_json(result.document));
   print(session.team, stderr, summarise(result));
   return result.finished() ? finished : stopped_short;
+}
+
+void predict_command(const Arguments& arguments, Session& session) {
+  PredictionRequest request{arguments.subject, arguments.file, arguments.given, arguments.top};
+  if (request.top > 0 && request.given.empty()) std::swap(request.rows, request.given);
+  if (request.rows.empty() == (request.top == 0)) {
+    throw input_error("predict: expected either a FILE of rows or --top N");
+  }
+  Json settings = Json::object();
+  for (const std::string& setting : arguments.overrides) {
+    if (!setting.starts_with("data.")) {
+      throw input_error("--set: expected a key of data, found {}", in_quotes(setting));
+    }
+    apply_override(settings, setting);
+  }
+  request.keys = settings.value("data", Json::object());
+  const ProgressLine line(session.progress, session.team.rank() == 0 && isatty(STDOUT_FILENO) == 0);
+  predict(request, session, [&](std::string_view text) { print(session.team, stdout, text); });
 }
 
 void validate_command(const Arguments& arguments, Session& session) {
@@ -116,6 +139,7 @@ ExitStatus execute(const Arguments& arguments, Team& team) {
       plugin_search_path({arguments.plugin_folders.begin(), arguments.plugin_folders.end()}));
   Session session{team, registry, arguments.threads};
   if (arguments.command == "run") return run_command(arguments, session);
+  if (arguments.command == "predict") predict_command(arguments, session);
   if (arguments.command == "validate") validate_command(arguments, session);
   if (arguments.command == "generate") generate_command(arguments, session);
   if (arguments.command == "plugins") {

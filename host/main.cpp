@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <cstdio>
 #include <memory>
 
@@ -6,6 +8,11 @@
 
 int main(int argc, char** argv) {
   using namespace manifork;
+  // Each round makes and frees the same large vectors; fresh pages for them would cost more than
+  // the arithmetic does.
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+
   // Outside the try block: MPI aborts, and loses the message, if an exception unwinds it.
   std::unique_ptr<Communicator> communicator;
   try {

@@ -54,13 +54,25 @@ std::string summarise(const Result& result) {
   }
   if (!result.finished()) text += "\n" + printable(document.value("message", ""));
 
-  const Index shown = result.estimate.size() <= 9 ? result.estimate.size() : 6;
-  text += fmt::format("\nestimate  {:.7g}",
-                      fmt::join(result.estimate.data(), result.estimate.data() + shown, ", "));
-  if (shown < result.estimate.size()) {
-    text += fmt::format(", ... ({} numbers)", result.estimate.size());
+  if (document.contains("groups")) {
+    text += "\nestimates for " + counted(std::ssize(document["groups"]), "group");
+  } else {
+    const Index shown = result.estimate.size() <= 9 ? result.estimate.size() : 6;
+    text += fmt::format("\nestimate  {:.7g}",
+                        fmt::join(result.estimate.data(), result.estimate.data() + shown, ", "));
+    if (shown < result.estimate.size()) {
+      text += fmt::format(", ... ({} numbers)", result.estimate.size());
+    }
   }
-  text += fmt::format("\nloss      {:.7g}\n", document.value("loss", 0.0));
+  const auto add_figure = [&](const std::string& name, const Json& value) {
+    if (!value.is_number() || std::isnan(value.get<double>())) return;
+    text += fmt::format("\n{:9} {:.7g}", printable(name), value.get<double>());
+  };
+  add_figure("loss", document["loss"]);
+  if (document.contains("uncertainty"))
+    add_figure("radius", document["uncertainty"].value("radius", Json()));
+  for (const auto& metric : document["metrics"].items()) add_figure(metric.key(), metric.value());
+  text += "\n";
   for (const Json& warning : document["warnings"]) {
     text += fmt::format("warning: {}\n", printable(warning.get<std::string>()));
   }

@@ -83,16 +83,35 @@ std::shared_ptr<const CellLayout> CellLayout::make(std::string_view type, Index 
   for (Index j = 0; j < std::ssize(column_offsets); ++j) {
     dense = dense && column_offsets[j] == j * number.size;
   }
-  return std::make_shared<CellLayout>(CellLayout{row_stride, std::move(column_offsets), dense,
-                                                 !swapped && found->first == "f8",
-                                                 swapped ? number.swapped : number.native});
+  return std::make_shared<CellLayout>(
+      CellLayout{std::string(type), row_stride, std::move(column_offsets), dense,
+                 !swapped && found->first == "f8", swapped ? number.swapped : number.native});
 }
 
-std::shared_ptr<const CellLayout> CellLayout::doubles(Index width) {
-  constexpr Index size = sizeof(double);
+std::shared_ptr<const CellLayout> CellLayout::dense_rows(std::string_view type, Index width) {
+  const Index size = type[2] - '0';
   std::vector<Index> offsets(width);
   for (Index j = 0; j < width; ++j) offsets[j] = j * size;
-  return make("=f8", width * size, std::move(offsets));
+  return make(type, width * size, std::move(offsets));
+}
+
+Cells Cells::select(const std::vector<Index>& columns) const {
+  std::vector<Index> offsets;
+  offsets.reserve(columns.size());
+  for (const Index column : columns) offsets.push_back(layout_->column_offsets[column]);
+  return {owner_, data_, rows_, CellLayout::make(layout_->type, layout_->row_stride, offsets)};
+}
+
+Cells Cells::compact(bool may_narrow) const {
+  const auto doubles = std::make_shared<mf::Vector>(rows_ * width());
+  copy(0, rows_, doubles->data());
+  if (may_narrow) {
+    const auto floats = std::make_shared<Eigen::VectorXf>(doubles->cast<float>());
+    if (floats->cast<double>() == *doubles) {
+      return {floats, floats->data(), rows_, CellLayout::dense_rows("=f4", width())};
+    }
+  }
+  return {doubles, doubles->data(), rows_, CellLayout::doubles(width())};
 }
 
 const double* Cells::read(Index first, Index count, double* scratch) const {

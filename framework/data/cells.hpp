@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,8 +18,10 @@ struct CellLayout {
   // `type` is as NumPy writes it, such as "<f8". Returns nullptr for a type that is no number.
   static std::shared_ptr<const CellLayout> make(std::string_view type, Index row_stride,
                                                 std::vector<Index> column_offsets);
-  static std::shared_ptr<const CellLayout> doubles(Index width);
+  static std::shared_ptr<const CellLayout> doubles(Index width) { return dense_rows("=f8", width); }
+  static std::shared_ptr<const CellLayout> dense_rows(std::string_view type, Index width);
 
+  std::string type;
   Index row_stride;                   // In bytes.
   std::vector<Index> column_offsets;  // In bytes.
   bool dense;                         // Rows lie end to end, with their columns in order.
@@ -40,6 +43,24 @@ class Cells {
   Index width() const { return std::ssize(layout_->column_offsets); }
 
   Cells slice(Index first, Index count) const { return {owner_, row(first), count, layout_}; }
+
+  // The memory of rows that are stored one after another.
+  std::string_view bytes() const {
+    return {reinterpret_cast<const char*>(data_), static_cast<size_t>(rows_ * layout_->row_stride)};
+  }
+
+  // Takes in the rows of `next` if they directly follow these in the same memory.
+  bool extend(const Cells& next) {
+    if (next.layout_ != layout_ || next.owner_ != owner_ || next.data_ != row(rows_)) return false;
+    rows_ += next.rows_;
+    return true;
+  }
+
+  Cells select(const std::vector<Index>& columns) const;
+  bool holds_floats() const { return layout_->type == "=f4"; }
+
+  // A copy that owns its memory, as floats if that is allowed and loses nothing.
+  Cells compact(bool may_narrow) const;
 
   // In place if the rows are doubles end to end; otherwise converted into `scratch`.
   const double* read(Index first, Index count, double* scratch) const;

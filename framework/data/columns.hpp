@@ -12,6 +12,7 @@ namespace manifork {
 
 struct ColumnPositions {
   std::vector<Index> values;
+  std::vector<Index> labels;
   std::optional<Index> weights;
   std::optional<Index> id;
 };

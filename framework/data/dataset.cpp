@@ -1,13 +1,13 @@
 #include "data/dataset.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "data/generator.hpp"
-#include "data/read.hpp"
+#include "data/assignment.hpp"
 #include "data/regroup.hpp"
-#include "support/text.hpp"
 #include "support/threads.hpp"
 
 namespace manifork {
@@ -17,38 +17,38 @@ namespace {
 constexpr uint64_t assignment_stream = UINT64_MAX;
 
 Index count_shards(const ShardRequest& request, Index rows, int ranks) {
-  return request.count.value_or(std::clamp<Index>(rows, 1, ranks));
+  if (request.count) return *request.count;
+  if (request.rows_per_shard) return std::max<Index>(rows - 1, 0) / *request.rows_per_shard + 1;
+  return std::clamp<Index>(rows, 1, ranks);
 }
 
-std::string describe_files(const DataRequest& request) {
-  const std::string first = request.files.front().string();
-  const Index others = std::ssize(request.files) - 1;
-  return others == 0 ? first : fmt::format("{} and {}", first, counted(others, "other file"));
+// Collective: the row of the data with which each rank's table starts.
+std::vector<Index> rank_starts(const Table& table, Team& team) {
+  const std::vector<Index> rows = team.all_gather(std::vector{table.rows()});
+  std::vector<Index> starts(rows.size());
+  std::exclusive_scan(rows.begin(), rows.end(), starts.begin(), Index{0});
+  return starts;
 }
 
 }  // namespace
 
-Dataset::Dataset(const DataSource& source, const ShardRequest& request, uint64_t seed, Team& team,
-                 Progress& progress)
-    : source_(source) {
+Dataset::Dataset(DataSource source, const ShardRequest& request, uint64_t seed, Team& team,
+                 Progress& progress, const Dictionaries& known)
+    : source_(std::move(source)) {
   // Where the number of rows is known in advance, each rank takes just those of its shards.
   const RowRange own_rows = [&](Index rows) {
-    const Split rows_by_shard{rows, count_shards(request, rows, team.size())};
+    const bool direct = request.assignment == Assignment::contiguous;
+    const Split rows_by_shard{rows,
+                              direct ? count_shards(request, rows, team.size()) : team.size()};
     const Split shards_by_rank{rows_by_shard.count, team.size()};
     return std::pair(rows_by_shard.first(shards_by_rank.first(team.rank())),
                      rows_by_shard.first(shards_by_rank.first(team.rank() + 1)));
   };
-  Part part;
-  if (source.generator != nullptr) {
-    const Index rows = source.generator->rows();
-    const auto [first, last] =
-        own_rows(source.first_rows_only ? std::min(rows, preview_rows) : rows);
-    progress.begin("generating", last - first);
-    part.table = source.generator->make(first, last, progress);
-  } else {
-    part = read_part(source.request, own_rows, source.first_rows_only, team, progress);
-  }
+  Part part = read_part(source_, own_rows, team, progress);
   table_ = std::move(part.table);
+  for (size_t k = 0; k < std::min(known.size(), table_.labels.size()); ++k) {
+    table_.labels[k].recode(known[k]);
+  }
   const auto negative = std::ranges::find_if(table_.weights, [](double w) { return w < 0; });
   if (negative != table_.weights.end()) {
     throw input_error("{}: expected a weight of at least 0, found {}",
@@ -58,35 +58,66 @@ Dataset::Dataset(const DataSource& source, const ShardRequest& request, uint64_t
   rows_ = team.sum(table_.rows());
   dropped_ = team.sum(table_.dropped);
   if (rows_ == 0) {
-    throw input_error("{}: expected rows of data, found no rows{}", describe_files(source.request),
+    throw input_error("{}: expected rows of data, found no rows{}", source_.describe(),
                       dropped_ > 0 ? " without a missing value" : "");
   }
   progress.begin("cutting shards");
   index_shards(cut(request, part.file_rows, seed, team), team);
 }
 
+std::unique_ptr<Dataset> Dataset::whole(DataSource source, Progress& progress,
+                                        const Dictionaries& known) {
+  const auto communicator = in_process_communicator();
+  Team alone(*communicator);
+  return std::make_unique<Dataset>(std::move(source), ShardRequest{1}, 0, alone, progress, known);
+}
+
 // Puts this rank's shards in the table, one after another, and returns their lengths.
 std::vector<Index> Dataset::cut(const ShardRequest& request, const std::vector<Index>& file_rows,
                                 uint64_t seed, Team& team) {
-  if (request.assignment == Assignment::files && source_.request.files.size() > 1) {
-    shards_by_rank_ = {std::ssize(source_.request.files), team.size()};
-    return file_rows;
+  const auto move_rows = [&](Index count, const std::function<Index(Index)>& shard_of) {
+    if (count == 1) return cut_by_position(1, false, seed, team);
+    shards_by_rank_ = {count, team.size()};
+    return regroup(table_, shard_of, shards_by_rank_, team);
+  };
+  const Index count = count_shards(request, rows_, team.size());
+  switch (request.assignment) {
+    case Assignment::files:
+      if (source_.request.files.size() == 1) return cut_by_position(1, false, seed, team);
+      shards_by_rank_ = {std::ssize(source_.request.files), team.size()};
+      return file_rows;
+    case Assignment::each_label:
+      return move_rows(std::ssize(table_.labels.back().names),
+                       [&](Index row) { return table_.labels.back().codes[row]; });
+    case Assignment::first_label:
+      table_.places = {};  // Moving them would cost more memory than the rows themselves.
+      return move_rows(count, [&, shards = static_cast<int32_t>(count)](Index row) {
+        return table_.labels[0].codes[row] % shards;
+      });
+    case Assignment::spatial: {
+      const Boxes boxes(table_, rank_starts(table_, team)[team.rank()], rows_,
+                        std::max<Index>(table_.width() - request.targets, 1), count, team);
+      return move_rows(count, [&](Index row) {
+        mf::Vector scratch(table_.width());
+        return boxes.box_of(table_.read(row, 1, scratch.data()));
+      });
+    }
+    default:
+      return cut_by_position(count, request.assignment == Assignment::random && count > 1, seed,
+                             team);
   }
-  const Index count =
-      request.assignment == Assignment::files ? 1 : count_shards(request, rows_, team.size());
+}
+
+std::vector<Index> Dataset::cut_by_position(Index count, bool shuffled, uint64_t seed, Team& team) {
   const Split rows_by_shard{rows_, count};
   shards_by_rank_ = {count, team.size()};
-
-  std::vector<Index> starts = team.all_gather(std::vector{table_.rows()});
-  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), Index{0});
-  const bool shuffled = request.assignment == Assignment::random && count > 1;
+  const std::vector<Index> starts = rank_starts(table_, team);
   bool in_place = !shuffled;
   for (int rank = 0; rank < team.size(); ++rank) {
     in_place = in_place && starts[rank] == rows_by_shard.first(shards_by_rank_.first(rank));
   }
-
-  std::vector<Index> lengths;
   if (in_place) {
+    std::vector<Index> lengths;
     for (Index shard = shards_by_rank_.first(team.rank());
          shard < shards_by_rank_.first(team.rank() + 1); ++shard) {
       lengths.push_back(rows_by_shard.first(shard + 1) - rows_by_shard.first(shard));
@@ -97,9 +128,7 @@ std::vector<Index> Dataset::cut(const ShardRequest& request, const std::vector<I
   const auto shard_of = [&, start = starts[team.rank()]](Index row) {
     return rows_by_shard.part_of(shuffled ? shuffle(start + row) : start + row);
   };
-  table_ = regroup(std::move(table_), shard_of, shards_by_rank_,
-                   source_.request.selection.weights.has_value(), team, lengths);
-  return lengths;
+  return regroup(table_, shard_of, shards_by_rank_, team);
 }
 
 void Dataset::index_shards(const std::vector<Index>& local_rows, Team& team) {
@@ -107,6 +136,8 @@ void Dataset::index_shards(const std::vector<Index>& local_rows, Team& team) {
     const auto& shard = *static_cast<const LocalShard*>(self);
     return shard.table->read(shard.first + first, count, scratch);
   };
+  const Index label_columns = source_.request.selection.leading_labels;
+  for (const Labels& labels : table_.labels) label_counts_.push_back(std::ssize(labels.names));
   first_local_ = shards_by_rank_.first(team.rank());
   local_.resize(local_rows.size());
   std::vector<double> local_weights;
@@ -116,29 +147,53 @@ void Dataset::index_shards(const std::vector<Index>& local_rows, Team& team) {
     const double* weights = table_.weights.empty() ? nullptr : table_.weights.data() + first;
     local_weights.push_back(weights != nullptr ? mf::view(weights, rows).sum()
                                                : static_cast<double>(rows));
-    local_[i] = {&table_,
-                 first,
-                 {sizeof(mf_rows), &local_[i], first_local_ + i, rows, table_.width(), weights,
-                  local_weights.back(), read}};
+    LocalShard& shard = local_[i];
+    shard.table = &table_;
+    shard.first = first;
+    for (Index k = 0; k < label_columns; ++k) {
+      shard.labels.push_back(table_.labels[k].codes.data() + first);
+    }
+    shard.rows = {sizeof(mf_rows),      &shard,
+                  first_local_ + i,     rows,
+                  table_.width(),       weights,
+                  local_weights.back(), read,
+                  label_columns,        shard.labels.data(),
+                  label_counts_.data()};
   }
   shard_rows_ = team.all_gather(local_rows);
   shard_shares_ = team.all_gather(local_weights);
   total_weight_ = std::accumulate(shard_shares_.begin(), shard_shares_.end(), 0.0);
   if (!(total_weight_ > 0 && std::isfinite(total_weight_))) {
     throw input_error("{}: expected weights with a positive, finite sum, found {}",
-                      describe_files(source_.request), total_weight_);
+                      source_.describe(), total_weight_);
   }
   for (double& share : shard_shares_) share /= total_weight_;
+  if (label_columns > 0) malloc_trim(0);
 }
 
-std::string Dataset::describe_row(Index shard, Index row) const {
-  return describe_row(local_[shard - first_local_].first + row);
+Dictionaries Dataset::dictionaries() const {
+  Dictionaries names;
+  for (const Labels& labels : table_.labels) names.push_back(labels.names);
+  return names;
+}
+
+void Dataset::release_rows() {
+  table_.take_segments();
+  for (Labels& labels : table_.labels) labels.codes.resize(0);
+}
+
+void Dataset::naming_rows(Index shard, const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (const mf::Error& error) {
+    if (error.row() < 0 || error.row() >= shard_rows_[shard]) throw;
+    const Index row = local_[shard - first_local_].first + error.row();
+    throw mf::Error(error.status(), describe_row(row) + ": " + error.what());
+  }
 }
 
 std::string Dataset::describe_row(Index row) const {
-  const Place place = table_.places.at(row);
-  if (source_.generator != nullptr) return fmt::format("data.generate: row {}", Index{place.line});
-  return describe_place(source_.request, place);
+  return table_.places.empty() ? source_.describe() : source_.describe(table_.places.at(row));
 }
 
 }  // namespace manifork

@@ -1,36 +1,34 @@
 // A job's rows, cut into shards, of which this rank holds a run.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "comm/team.hpp"
-#include "data/request.hpp"
-#include "data/table.hpp"
+#include "data/read.hpp"
 #include "manifork/abi/loss.h"
-#include "support/progress.hpp"
 
 namespace manifork {
 
-class Generator;
-
-struct DataSource {
-  const DataRequest& request;
-  const Generator* generator = nullptr;  // In place of the request's files.
-  bool first_rows_only = false;
-};
+// For each label column, the name of each code.
+using Dictionaries = std::vector<std::vector<std::string>>;
 
 class Dataset {
  public:
-  // Collective. Shards are cut by row, so they do not depend on the number of ranks.
-  Dataset(const DataSource& source, const ShardRequest& request, uint64_t seed, Team& team,
-          Progress& progress);
+  // Collective. Shards are cut by row, so they do not depend on the number of ranks. Labels take
+  // their codes from `known` where it has them.
+  Dataset(DataSource source, const ShardRequest& request, uint64_t seed, Team& team,
+          Progress& progress, const Dictionaries& known = {});
   Dataset(const Dataset&) = delete;
   Dataset& operator=(const Dataset&) = delete;
   ~Dataset() = default;
 
+  // All of the rows as one shard, in this process.
+  static std::unique_ptr<Dataset> whole(DataSource source, Progress& progress,
+                                        const Dictionaries& known);
+
+  const Table& table() const { return table_; }
   const mf::Shape& row_shape() const { return table_.shape; }
+  Dictionaries dictionaries() const;
   Index rows() const { return rows_; }
   Index rows_dropped() const { return dropped_; }
   double total_weight() const { return total_weight_; }
@@ -45,18 +43,23 @@ class Dataset {
   Index local_count() const { return std::ssize(local_); }
   const mf_rows& local_rows(Index shard) const { return local_[shard - first_local_].rows; }
 
-  // "airports.csv: line 12 (id '00R')", for a row of a local shard.
-  std::string describe_row(Index shard, Index row) const;
+  // Frees the numbers and codes, once a loss with labels has made its own copy.
+  void release_rows();
+
+  // Runs work on a local shard, and names the file and line of a row that it refuses.
+  void naming_rows(Index shard, const std::function<void()>& work) const;
 
  private:
   struct LocalShard {
     const Table* table;
     Index first;
+    std::vector<const int32_t*> labels;
     mf_rows rows;
   };
 
   std::vector<Index> cut(const ShardRequest& request, const std::vector<Index>& file_rows,
                          uint64_t seed, Team& team);
+  std::vector<Index> cut_by_position(Index count, bool shuffled, uint64_t seed, Team& team);
   void index_shards(const std::vector<Index>& local_rows, Team& team);
   std::string describe_row(Index row) const;
 
@@ -69,6 +72,7 @@ class Dataset {
   double total_weight_ = 0;
   std::vector<int64_t> shard_rows_;
   std::vector<double> shard_shares_;
+  std::vector<int64_t> label_counts_;
   std::vector<LocalShard> local_;
 };
 

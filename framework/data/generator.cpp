@@ -1,8 +1,6 @@
 #include "data/generator.hpp"
 
-#include <array>
-#include <charconv>
-
+#include "data/csv_writer.hpp"
 #include "data/npy.hpp"
 #include "manifork/host.hpp"
 #include "support/threads.hpp"
@@ -12,22 +10,6 @@ namespace {
 
 // Part of the data's definition: each block is drawn from a seed of its own.
 Index block_rows(Index width) { return std::clamp<Index>(32768 / width, 1, 1024); }
-
-void write_csv(AtomicFile& file, mf::BatchView rows) {
-  const Index step = block_rows(rows.cols());
-  std::vector<std::string> texts((rows.rows() + step - 1) / step);
-  mf::parallel_for(std::ssize(texts), [&](Index block) {
-    for (Index i = block * step; i < std::min(rows.rows(), (block + 1) * step); ++i) {
-      for (Index j = 0; j < rows.cols(); ++j) {
-        std::array<char, 32> digits{};
-        char* end = std::to_chars(digits.begin(), digits.end(), rows(i, j)).ptr;
-        *end++ = j + 1 < rows.cols() ? ',' : '\n';
-        texts[block].append(digits.data(), end);
-      }
-    }
-  });
-  for (const std::string& text : texts) file.write(text);
-}
 
 }  // namespace
 
@@ -40,13 +22,14 @@ Generator::Generator(Loader& loader, const Choice& choice)
   at_place(choice.options["name"],
            [&] { mf::call(table_->create, context_.table(), &shape_, &self); });
   self_ = {self, table_->destroy};
+  names_ = choice.manifest->document["generators"][choice.options["name"]]["columns"];
+  for (Index j = std::ssize(names_); j < shape_.size(); ++j)
+    names_.push_back(fmt::format("x{}", j));
+  names_.resize(shape_.size());
 }
 
-Table Generator::make(Index first, Index last, Progress& progress) const {
-  Table table;
-  table.shape = shape_;
-  if (first == last) return table;
-  const Index width = table.width();
+StoredArray Generator::make(Index first, Index last) const {
+  const Index width = shape_.size();
   const Index step = block_rows(width);
   const Index begin = first / step * step;
   const Index blocks = (last - begin + step - 1) / step;
@@ -56,11 +39,23 @@ Table Generator::make(Index first, Index last, Progress& progress) const {
     // Always a whole block, so that fewer rows are the first of more.
     mf::call(table_->generate, self_.get(), derive_seed(context_.table()->seed, row), row, step,
              values.get() + block * step * width);
-    progress.advance(step);
   });
-  table.places.mark(0, {0, first});
-  table.append(Cells(values, values.get() + (first - begin) * width, last - first,
-                     CellLayout::doubles(width)));
+  const double* rows = values.get() + (first - begin) * width;
+  return {Cells(values, rows, last - first, CellLayout::doubles(width)), shape_, {}, names_, first};
+}
+
+Table Generator::read(Index first, Index last, const Selection& selection,
+                      Progress& progress) const {
+  progress.begin("generating", last - first);
+  const Index slab = 256 * block_rows(shape_.size());
+  Table table;
+  do {
+    const Index end = std::min(last, (first / slab + 1) * slab);
+    Progress unwatched;
+    table.append(make(first, end).read(0, end - first, selection, 0, unwatched));
+    progress.advance(end - first);
+    first = end;
+  } while (first < last);
   return table;
 }
 
@@ -73,19 +68,15 @@ void Generator::write(const std::filesystem::path& path, Progress& progress) con
     extents.insert(extents.end(), shape_.extents, shape_.extents + shape_.rank);
     file.write(npy_header(extents));
   } else {
-    for (Index j = 0; j < width; ++j)
-      file.write(fmt::format("x{}{}", j, j + 1 < width ? ',' : '\n'));
+    file.write(csv_header(names_));
   }
   progress.begin("generating", rows_);
   const Index step = 64 * block_rows(width);
   for (Index first = 0; first < rows_; first += step) {
-    const Table part = make(first, std::min(rows_, first + step), progress);
+    const Cells part = make(first, std::min(rows_, first + step)).cells;
     const mf::BatchView rows(part.read(0, part.rows(), nullptr), part.rows(), width);
-    if (npy) {
-      file.write({reinterpret_cast<const char*>(rows.data()), rows.size() * sizeof(double)});
-    } else {
-      write_csv(file, rows);
-    }
+    file.write(npy ? part.bytes() : csv_rows(rows));
+    progress.advance(part.rows());
   }
   file.commit();
 }

@@ -4,11 +4,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
-#include <numeric>
 
-#include "data/columns.hpp"
-#include "manifork/host.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
 
@@ -36,15 +32,10 @@ Json parse_header(std::string_view literal) {
   throw input_error("expected a .npy header, found {}", in_quotes(literal));
 }
 
-// Zero times a finite number is zero; times any other it is NaN.
-bool all_finite(const double* values, Index count) {
-  return (mf::view(values, count).array() * 0).sum() == 0;
-}
-
 }  // namespace
 
-NpyFile::NpyFile(FileBytes file) : file_(std::move(file)) {
-  const std::string_view bytes = file_.view();
+StoredArray open_npy(const FileBytes& file) {
+  const std::string_view bytes = file.view();
   const size_t start = bytes.size() > 6 && bytes[6] == 1 ? 10 : 12;
   size_t length = 0;
   for (size_t i = std::min(start, bytes.size()); i > 8; --i) {
@@ -52,109 +43,43 @@ NpyFile::NpyFile(FileBytes file) : file_(std::move(file)) {
   }
   if (bytes.size() < start + length) throw input_error("the file is cut short inside its header");
   const Json header = parse_header(bytes.substr(start, length));
-  data_ = bytes.substr(start + length);
-  fortran_order_ = header["fortran_order"];
-  type_ = header["descr"].is_string() ? header["descr"].get<std::string>() : "records";
-  if (!CellLayout::make(type_, 0, {})) {
+  const std::string_view data = bytes.substr(start + length);
+  const std::string type =
+      header["descr"].is_string() ? header["descr"].get<std::string>() : "records";
+  if (!CellLayout::make(type, 0, {})) {
     throw input_error("expected an array of floats or integers, found one of {}",
-                      type_ == "|O" ? "Python objects" : in_quotes(type_));
+                      type == "|O" ? "Python objects" : in_quotes(type));
   }
-  item_size_ = type_[2] - '0';
+  const Index item_size = type[2] - '0';
 
   const Json& shape = header["shape"];
   if (shape.empty() || shape.size() > 3) {
     throw input_error("expected an array of 1 to 3 dimensions, found {}", shape.size());
   }
-  auto needed = static_cast<double>(item_size_);
-  for (const Json& extent : shape) needed *= extent.get<double>();
-  if (needed != static_cast<double>(data_.size())) {
-    throw input_error("expected {:.0f} bytes of data for the shape {}, found {}; the file is {}",
-                      needed, shape.dump(), data_.size(),
-                      needed > static_cast<double>(data_.size()) ? "cut short" : "too long");
-  }
-  extents_ = shape.get<std::vector<Index>>();
-  if (!(width() >= 1 && width() <= 100'000'000)) {
+  std::vector<double> extents = shape;
+  extents.resize(3, 1);
+  if (!(extents[1] * extents[2] >= 1 && extents[1] * extents[2] <= 1e8)) {
     throw input_error("expected from 1 to 10^8 numbers in a row, found the shape {}", shape.dump());
   }
-}
-
-Index NpyFile::width() const {
-  const double product =
-      std::accumulate(extents_.begin() + 1, extents_.end(), 1.0, std::multiplies<>());
-  return static_cast<Index>(std::clamp(product, 0.0, 1e18));
-}
-
-Cells NpyFile::cells(const std::vector<Index>& columns) const {
-  const Index last = extents_.size() == 3 ? extents_[2] : 1;
-  const Index middle = width() / last;
-  std::vector<Index> offsets;
-  offsets.reserve(columns.size());
-  for (const Index column : columns) {
-    const Index stored =
-        fortran_order_ ? rows() * (column / last + column % last * middle) : column;
-    offsets.push_back(stored * item_size_);
+  const double needed = extents[0] * extents[1] * extents[2] * static_cast<double>(item_size);
+  if (needed != static_cast<double>(data.size())) {
+    throw input_error("expected {:.0f} bytes of data for the shape {}, found {}; the file is {}",
+                      needed, shape.dump(), data.size(),
+                      needed > static_cast<double>(data.size()) ? "cut short" : "too long");
   }
-  const Index row_stride = (fortran_order_ ? 1 : width()) * item_size_;
-  return {file_.owner(), data_.data(), rows(), CellLayout::make(type_, row_stride, offsets)};
-}
 
-Table NpyFile::read(Index first, Index last, const Selection& selection, Index file_index,
-                    Progress& progress) const {
-  const ColumnPositions positions = find_columns(selection, {}, width());
-  const Cells values = cells(positions.values);
-  std::vector<double> weights(positions.weights ? last - first : 0);
-  if (positions.weights) cells({*positions.weights}).copy(first, last - first, weights.data());
-
-  const auto is_missing = [&](Index row, Index column, double value) {
-    if (std::isfinite(value)) return false;
-    if (std::isnan(value) && selection.drop_missing) return true;
-    throw input_error("row {}, column {} (from 0): expected a finite number, found {}{}", row,
-                      column, std::isnan(value) ? "NaN" : "infinity",
-                      std::isnan(value) ? R"(; "missing": "drop" in data skips such rows)" : "");
-  };
-  const Index task_rows = std::max<Index>(1, (Index{1} << 20U) / width());
-  const Index block_rows = std::max<Index>(1, 4096 / width());
-  std::vector<std::vector<Index>> missing((last - first + task_rows - 1) / task_rows);
-  mf::parallel_for(std::ssize(missing), [&](Index task) {
-    const Index begin = first + task * task_rows;
-    const Index end = std::min(last, begin + task_rows);
-    const Index row_bytes = width() * item_size_;
-    if (!fortran_order_) file_.prefetch(data_.substr(begin * row_bytes, (end - begin) * row_bytes));
-    mf::Vector scratch(block_rows * values.width());
-    for (Index row = begin; row < end; row += block_rows) {
-      const Index count = std::min(block_rows, end - row);
-      const double* block = values.read(row, count, scratch.data());
-      if (all_finite(block, count * values.width()) &&
-          (weights.empty() || all_finite(&weights[row - first], count))) {
-        continue;
-      }
-      for (Index i = row; i < row + count; ++i) {
-        bool drop = !weights.empty() && is_missing(i, *positions.weights, weights[i - first]);
-        for (const Index column : positions.values) drop |= is_missing(i, column, *block++);
-        if (drop) missing[task].push_back(i);
-      }
-    }
-    progress.advance((end - begin) * row_bytes);
-  });
-
-  Table table;
-  const bool matrices =
-      extents_.size() == 3 && selection.columns.empty() && values.width() == width();
-  table.shape = matrices ? mf::Shape(extents_[1], extents_[2]) : mf::Shape(values.width());
-  Index next = first;
-  const auto keep_until = [&](Index end) {
-    if (end > next) table.places.mark(table.rows(), {file_index, next});
-    table.append(values.slice(next, end - next));
-    if (positions.weights) {
-      table.weights.insert(table.weights.end(), weights.begin() + (next - first),
-                           weights.begin() + (end - first));
-    }
-    next = end + 1;
-  };
-  for (const std::vector<Index>& rows : missing) std::ranges::for_each(rows, keep_until);
-  keep_until(last);
-  table.dropped = last - first - table.rows();
-  return table;
+  const auto rows = static_cast<Index>(extents[0]);
+  const auto middle = static_cast<Index>(extents[1]);
+  const auto last = static_cast<Index>(extents[2]);
+  const bool by_column = header["fortran_order"];
+  std::vector<Index> offsets(middle * last);
+  for (Index j = 0; j < middle * last; ++j) {
+    offsets[j] = item_size * (by_column ? rows * (j / last + j % last * middle) : j);
+  }
+  const Index row_stride = (by_column ? 1 : middle * last) * item_size;
+  return {Cells(file.owner(), data.data(), rows, CellLayout::make(type, row_stride, offsets)),
+          shape.size() == 3 ? mf::Shape(middle, last) : mf::Shape(middle),
+          by_column ? std::nullopt : std::optional(file)};
 }
 
 std::string npy_header(const std::vector<Index>& extents) {

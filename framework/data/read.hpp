@@ -1,4 +1,4 @@
-// Reads this rank's part of a job's files. In rank order, the parts are the data in their order.
+// Reads this rank's part of a job's data. In rank order, the parts are the data in their order.
 #pragma once
 
 #include <functional>
@@ -12,8 +12,23 @@
 
 namespace manifork {
 
+class Generator;
+
+struct DataSource {
+  DataRequest request;
+  const Generator* generator = nullptr;  // In place of the request's files.
+  Index first_generated_row = 0;
+  bool first_rows_only = false;
+
+  // "a.csv and 3 other files"
+  std::string describe() const;
+
+  // "airports.csv: line 12 (id '00R')"
+  std::string describe(Place place) const;
+};
+
 struct Part {
-  Table table;                   // Its shape is that of the data even if it has no rows.
+  Table table;                   // With the data's shape and names even if it has no rows.
   std::vector<Index> file_rows;  // Of each file that this rank read.
 };
 
@@ -21,12 +36,13 @@ struct Part {
 using RowRange = std::function<std::pair<Index, Index>(Index rows)>;
 
 // Collective. Several files go to ranks whole; one file is read in parts.
-Part read_part(const DataRequest& request, const RowRange& own_rows, bool first_rows_only,
-               Team& team, Progress& progress);
+Part read_part(const DataSource& source, const RowRange& own_rows, Team& team, Progress& progress);
 
-// "airports.csv: line 12 (id '00R')"
-std::string describe_place(const DataRequest& request, Place place);
+// Makes a request with no columns of its own take those with these names, if its file has them all.
+void select_like(DataRequest& request, std::vector<std::string> label_names,
+                 const std::vector<std::string>& names);
 
-inline constexpr Index preview_rows = 1000;
+// The header of the first file; empty texts if it has none.
+std::vector<std::string> peek_columns(const DataRequest& request);
 
 }  // namespace manifork

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "manifork/abi/reader.h"
 #include "support/error.hpp"
 
 namespace manifork {
@@ -19,6 +20,15 @@ struct Selection {
   std::optional<Column> weights;
   std::optional<Column> id;
   bool drop_missing = false;
+
+  // Read as labels, after the leading ones: what divides rows into shards or groups, or names them.
+  std::optional<Column> label;
+  std::string label_key;  // Its key in the job.
+
+  // From the loss's manifest.
+  Index leading_labels = 0;  // How many of `columns` are labels.
+  std::optional<Index> fixed_width;
+  std::string ignored_suffix;
 };
 
 // Whatever is left open is detected.
@@ -33,13 +43,23 @@ struct DataRequest {
   std::vector<std::filesystem::path> files;
   Selection selection;
   TextFormat format;
+  const mf_reader_table* reader = nullptr;  // The loss's, once it is loaded.
 };
 
-enum class Assignment { contiguous, random, files };
+enum class Assignment {
+  contiguous,
+  random,
+  spatial,
+  files,
+  each_label,  // A shard for each value of the selection's label.
+  first_label  // Rows with the same first label stay together.
+};
 
 struct ShardRequest {
   std::optional<Index> count;
   Assignment assignment = Assignment::contiguous;
+  std::optional<Index> rows_per_shard = {};  // For the default count.
+  Index targets = 0;                         // The last columns, which `spatial` ignores.
 };
 
 }  // namespace manifork

@@ -25,14 +25,25 @@ Place Places::at(Index row) const {
 
 void Table::append(Cells cells) {
   if (cells.rows() == 0) return;
+  if (!segments_.empty() && segments_.back().extend(cells)) {
+    starts_.back() += cells.rows();
+    return;
+  }
   starts_.push_back(rows() + cells.rows());
   segments_.push_back(std::move(cells));
 }
 
 void Table::append(Table&& other) {
+  if (rows() == 0 && (other.width() > 0 || !other.labels.empty())) {
+    shape = other.shape;
+    names = other.names;
+    label_names = other.label_names;
+  }
   places.append(other.places, rows());
   weights.insert(weights.end(), other.weights.begin(), other.weights.end());
   dropped += other.dropped;
+  labels.resize(std::max(labels.size(), other.labels.size()));
+  for (size_t k = 0; k < other.labels.size(); ++k) labels[k].append(std::move(other.labels[k]));
   for (Cells& cells : other.take_segments()) append(std::move(cells));
 }
 
@@ -47,6 +58,16 @@ const double* Table::read(Index first, Index count, double* scratch) const {
     done += part;
   }
   return scratch;
+}
+
+bool Table::narrow() const {
+  return std::ranges::all_of(segments_, [](const Cells& cells) { return cells.holds_floats(); });
+}
+
+void Table::reorder(const std::vector<Index>& order) {
+  for (Cells& cells : segments_) cells = cells.select(order);
+  const std::vector<std::string> before = names;
+  for (size_t j = 0; j < order.size(); ++j) names[j] = before[order[j]];
 }
 
 std::vector<Cells> Table::take_segments() {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/cells.hpp"
+#include "data/labels.hpp"
 #include "manifork/arrays.hpp"
 
 namespace manifork {
@@ -21,6 +22,7 @@ class Places {
   // The place of `row`, and by default of those after it. Rows come in order.
   void mark(Index row, Place place);
   void append(const Places& other, Index first_row, Index first_line = 0);
+  bool empty() const { return runs_.empty(); }
   Place at(Index row) const;
 
  private:
@@ -36,7 +38,9 @@ class Table {
  public:
   mf::Shape shape;                 // Of a row.
   std::vector<std::string> names;  // Of its columns, if the file has a header.
-  std::vector<double> weights;     // Empty if the job has none.
+  std::vector<std::string> label_names;
+  std::vector<double> weights;  // Empty if the job has none.
+  std::vector<Labels> labels;
   Places places;
   Index dropped = 0;
 
@@ -48,6 +52,12 @@ class Table {
 
   // In place where one segment holds the rows as doubles; otherwise copied into `scratch`.
   const double* read(Index first, Index count, double* scratch) const;
+
+  // Whether every number is stored as a float.
+  bool narrow() const;
+
+  // Takes the columns in another order: column j becomes what was column order[j].
+  void reorder(const std::vector<Index>& order);
 
   // Hands the segments over, so that each can be freed once it has been copied.
   std::vector<Cells> take_segments();

@@ -14,10 +14,12 @@ ChunkParser::ChunkParser(std::string_view text, const TextLayout& layout,
       request_(request),
       file_index_(file_index),
       width_(std::ssize(positions.values)),
+      label_count_(std::ssize(positions.labels)),
       weighted_(positions.weights.has_value()),
       slots_(layout.width, unused) {
   for (Index slot = 0; slot < width_; ++slot) slots_[positions.values[slot]] = slot;
   if (weighted_) slots_[*positions.weights] = width_;
+  for (Index k = 0; k < label_count_; ++k) slots_[positions.labels[k]] = width_ + 1 + k;
 }
 
 TextChunk ChunkParser::parse(size_t begin, size_t limit) const {
@@ -26,6 +28,8 @@ TextChunk ChunkParser::parse(size_t begin, size_t limit) const {
   FieldCursor cursor(layout_.dialect, text_.data() + begin, text_.data() + text_.size());
   // Rows are parsed into a buffer that stays in the cache, and copied out once at their true size.
   thread_local std::vector<double> buffer;
+  std::vector<std::string_view> labels(label_count_);
+  std::vector<LabelRunBuilder> builders(label_count_);
   Index line = 0;
   try {
     while (cursor.position() < text_.data() + limit) {
@@ -35,9 +39,10 @@ TextChunk ChunkParser::parse(size_t begin, size_t limit) const {
       double* row = &buffer[chunk.rows * width_];
       const char opening = *cursor.position();
       if (opening <= '#' && request_.format.comments != false && cursor.at_hash()) {
-        skip_comment(cursor, row);
-      } else if (const Row kind = parse_record(cursor, row); kind == Row::complete) {
+        skip_comment(cursor, row, labels.data());
+      } else if (const Row kind = parse_record(cursor, row, labels.data()); kind == Row::complete) {
         if (weighted_) chunk.weights.push_back(row[width_]);
+        for (Index k = 0; k < label_count_; ++k) builders[k].add(labels[k]);
         chunk.places.mark(chunk.rows++, {file_index_, line});
       } else if (kind == Row::incomplete) {
         ++chunk.dropped;
@@ -46,13 +51,16 @@ TextChunk ChunkParser::parse(size_t begin, size_t limit) const {
   } catch (const mf::Error& error) {
     chunk.problem = {line, error.what()};
   }
-  chunk.values.assign(buffer.begin(), buffer.begin() + chunk.rows * width_);
+  const Cells parsed(nullptr, buffer.data(), chunk.rows, CellLayout::doubles(width_));
+  chunk.values = parsed.compact(request_.selection.leading_labels > 0);
+  for (LabelRunBuilder& builder : builders) chunk.labels.push_back(builder.finish());
   chunk.end = chunk.problem ? std::max(begin, limit) : cursor.position() - text_.data();
   chunk.lines = cursor.lines_passed();
   return chunk;
 }
 
-ChunkParser::Row ChunkParser::parse_record(FieldCursor& cursor, double* row) const {
+ChunkParser::Row ChunkParser::parse_record(FieldCursor& cursor, double* row,
+                                           std::string_view* labels) const {
   const bool plain_numbers = layout_.dialect.decimal == '.';
   const Index width = layout_.width;
   const Index widest = request_.selection.columns.empty() ? width : layout_.widest;
@@ -63,14 +71,17 @@ ChunkParser::Row ChunkParser::parse_record(FieldCursor& cursor, double* row) con
   do {
     const Index slot = column < width ? slots_[column] : unused;
     ++column;
-    if (slot != unused && plain_numbers && cursor.take_number(row[slot])) {
+    if (slot != unused && slot <= width_ && plain_numbers && cursor.take_number(row[slot])) {
       filled = column;
       continue;
     }
     const std::string_view field = cursor.take();
     if (!field.empty()) filled = column;
     if (slot == unused) continue;
-    const CellKind kind = read_cell(field, layout_.dialect.decimal, row[slot]);
+    if (slot > width_) labels[slot - width_ - 1] = field;
+    if (slot > width_ && !field.empty()) continue;
+    const CellKind kind =
+        slot > width_ ? CellKind::missing : read_cell(field, layout_.dialect.decimal, row[slot]);
     if (kind == CellKind::missing && request_.selection.drop_missing) {
       incomplete = true;
     } else if (kind != CellKind::number && problem.empty()) {
@@ -87,12 +98,12 @@ ChunkParser::Row ChunkParser::parse_record(FieldCursor& cursor, double* row) con
 }
 
 // "#7,0.6,0.8" may be a row whose id is #7. It is never dropped on a guess.
-void ChunkParser::skip_comment(FieldCursor& cursor, double* scratch) const {
+void ChunkParser::skip_comment(FieldCursor& cursor, double* row, std::string_view* labels) const {
   const std::string_view line = cursor.take_line();
-  if (request_.format.comments == true || slots_[0] != unused) return;
+  if (request_.format.comments == true || (slots_[0] != unused && slots_[0] <= width_)) return;
   FieldCursor fields(layout_.dialect, line.data(), line.data() + line.size());
   try {
-    if (parse_record(fields, scratch) != Row::complete) return;
+    if (parse_record(fields, row, labels) != Row::complete) return;
   } catch (const mf::Error&) {
     return;
   }
@@ -110,8 +121,8 @@ std::string ChunkParser::describe_cell(Index column, std::string_view field, Cel
   } else if (kind == CellKind::text && request_.selection.columns.empty()) {
     hint = "; if the column is not data, name it in data.id or leave it out of data.columns";
   }
-  return fmt::format(", {}: expected a finite number, found {}{}",
-                     describe_column(layout_.names, column),
+  return fmt::format(", {}: expected a {}, found {}{}", describe_column(layout_.names, column),
+                     slots_[column] > width_ ? "label" : "finite number",
                      field.empty() ? "an empty field" : in_quotes(field), hint);
 }
 

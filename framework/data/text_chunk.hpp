@@ -22,7 +22,8 @@ struct TextChunk {
   Index lines = 0;
   Index rows = 0;
   Index dropped = 0;
-  std::vector<double> values;
+  std::optional<Cells> values;
+  std::vector<LabelRun> labels;
   std::vector<double> weights;
   Places places;
   std::optional<Problem> problem;  // The first; parsing stops there.
@@ -40,9 +41,9 @@ class ChunkParser {
   enum class Row { complete, empty, incomplete };
   static constexpr Index unused = -1;
 
-  // Fills the values and then the weight, or throws a message to follow "line N".
-  Row parse_record(FieldCursor& cursor, double* row) const;
-  void skip_comment(FieldCursor& cursor, double* scratch) const;
+  // Fills the values, then the weight, and the labels; or throws a message to follow "line N".
+  Row parse_record(FieldCursor& cursor, double* row, std::string_view* labels) const;
+  void skip_comment(FieldCursor& cursor, double* row, std::string_view* labels) const;
   std::string describe_cell(Index column, std::string_view field, CellKind kind) const;
 
   std::string_view text_;
@@ -50,8 +51,9 @@ class ChunkParser {
   const DataRequest& request_;
   Index file_index_;
   Index width_;
+  Index label_count_;
   bool weighted_;
-  std::vector<Index> slots_;  // For each field, its place in the row.
+  std::vector<Index> slots_;  // For each field, its place in the row; labels follow the weight.
 };
 
 }  // namespace manifork

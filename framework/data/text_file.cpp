@@ -92,6 +92,7 @@ Table TextFile::read(Team& team, Index file_index, size_t max_bytes, Progress& p
   table.shape = mf::Shape(std::ssize(positions_.values));
   if (!layout_.names.empty()) {
     for (const Index column : positions_.values) table.names.push_back(layout_.names[column]);
+    for (const Index column : positions_.labels) table.label_names.push_back(layout_.names[column]);
   }
 
   const ChunkParser parser(file_.view(), layout_, positions_, request_, file_index);
@@ -100,7 +101,7 @@ Table TextFile::read(Team& team, Index file_index, size_t max_bytes, Progress& p
                 body + bytes.first(team.rank() + 1), progress);
   Index line = layout_.body_line + join_parts(team, chunks);
 
-  const auto cell_layout = CellLayout::doubles(table.width());
+  table.labels.resize(positions_.labels.size());
   for (TextChunk& chunk : chunks.all()) {
     if (chunk.problem) {
       throw input_error("line {}{}", line + chunk.problem->line, chunk.problem->message);
@@ -108,8 +109,9 @@ Table TextFile::read(Team& team, Index file_index, size_t max_bytes, Progress& p
     table.places.append(chunk.places, table.rows(), line);
     table.weights.insert(table.weights.end(), chunk.weights.begin(), chunk.weights.end());
     table.dropped += chunk.dropped;
-    const auto values = std::make_shared<std::vector<double>>(std::move(chunk.values));
-    table.append(Cells(values, values->data(), chunk.rows, cell_layout));
+    table.append(std::move(*chunk.values));
+    for (size_t k = 0; k < chunk.labels.size(); ++k)
+      table.labels[k].append(std::move(chunk.labels[k]));
     line += chunk.lines;
   }
   return table;

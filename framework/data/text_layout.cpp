@@ -142,7 +142,7 @@ class HeaderFinder {
           2 * record.filled() > sample_.width) {
         return !numeric_.empty();
       }
-      return numbers > 0 && 2 * numbers >= std::ssize(numeric_) && !is_caption(record);
+      return numbers > 0 && !is_caption(record);
     });
   }
 

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "job/job.schema.hpp"
+#include "manifork/abi/loss_options.h"
 #include "support/schema.hpp"
 #include "support/text.hpp"
 
@@ -53,12 +54,16 @@ std::vector<fs::path> resolve_files(Json& path, const fs::path& folder) {
   return files;
 }
 
-Column as_column(const Json& value) {
-  return value.is_string() ? Column(value.get<std::string>()) : Column(value.get<Index>());
-}
-
-DataRequest data_request(Json& data, const fs::path& folder) {
-  DataRequest request{resolve_files(data["path"], folder), {}, {}};
+DataRequest data_request(Json& data, const fs::path& folder, const Json& wanted) {
+  DataRequest request;
+  if (data.contains("path")) request.files = resolve_files(data["path"], folder);
+  request.selection.leading_labels = wanted["labels"];
+  if (wanted.contains("columns")) request.selection.fixed_width = wanted["columns"].get<Index>();
+  request.selection.ignored_suffix = wanted.value("ignored_suffix", "");
+  if (data.contains("group_by")) {
+    request.selection.label = as_column(data["group_by"]);
+    request.selection.label_key = "data.group_by";
+  }
   for (const Json& column : data.value("columns", Json::array())) {
     request.selection.columns.push_back(as_column(column));
   }
@@ -72,20 +77,62 @@ DataRequest data_request(Json& data, const fs::path& folder) {
   return request;
 }
 
-ShardRequest shard_request(const Json& shards, Index files) {
-  if (shards.is_null()) return {{}, files > 1 ? Assignment::files : Assignment::contiguous};
-  if (shards.is_number()) return {shards.get<Index>()};
-  ShardRequest request;
+const Json& schema_of_jobs() {
+  static const Json schema = parse_json(job_schema);
+  return schema;
+}
+
+ShardRequest shard_request(Json shards, DataRequest& data, const Manifest& loss) {
+  const Json& wanted = loss.document["data"];
+  const Index files = std::ssize(data.files);
+  ShardRequest request{{}, Assignment::contiguous, {}, wanted["targets"]};
+  if (wanted.contains("rows_per_shard"))
+    request.rows_per_shard = wanted["rows_per_shard"].get<Index>();
+  if (shards.is_null() && files > 1 && !request.rows_per_shard && wanted["labels"] == 0) {
+    shards = {{"assign", "files"}};
+  }
+  if (!shards.is_object()) shards = shards.is_null() ? Json::object() : Json{{"count", shards}};
   if (shards.contains("count")) request.count = shards["count"].get<Index>();
-  if (shards["assign"] == "random") request.assignment = Assignment::random;
-  if (shards["assign"] == "files") {
-    request.assignment = Assignment::files;
+  const std::string assign = shards.value("assign", "contiguous");
+
+  if (wanted["labels"] != 0) {
+    if (shards.contains("by") || data.selection.label || assign == "spatial" || assign == "files") {
+      throw input_error("shards: the loss '{}' is sharded by its first column; give only a count",
+                        loss.name);
+    }
+    request.assignment = Assignment::first_label;
+  } else if (data.selection.label) {  // Each group is one shard.
+    request = {{}, Assignment::each_label};
+  } else if (shards.contains("by")) {
+    if (request.count || assign != "contiguous") {
+      throw input_error(
+          "shards: 'by' makes a shard for each value, so it takes no count or assign");
+    }
+    data.selection.label = as_column(shards["by"]);
+    data.selection.label_key = "shards.by";
+    request.assignment = Assignment::each_label;
+  } else if (assign == "files") {
     if (files == 0 || request.count.value_or(files) != files) {
       throw input_error(R"(shards: "assign": "files" needs as many shards as files, found {})",
                         counted(files, "file"));
     }
+    request.assignment = Assignment::files;
+  } else if (assign != "contiguous") {
+    request.assignment = assign == "random" ? Assignment::random : Assignment::spatial;
   }
   return request;
+}
+
+// Held-out rows are read as the data are, unless they say otherwise.
+void inherit_keys(Json& test, const Json& data) {
+  for (const char* key : {"columns", "id", "missing"}) {
+    if (data.contains(key) && !test.contains(key)) test[key] = data[key];
+  }
+  if (test.contains("generate") && test["generate"].is_object() && data.contains("generate")) {
+    Json options = data["generate"];
+    options.update(test["generate"]);
+    test["generate"] = options;
+  }
 }
 
 // The job's choice of a kind, or else the loss's default. Options may come without a name.
@@ -96,9 +143,76 @@ Json with_default(const Json& document, const std::string& kind, const Manifest&
       throw input_error("{}: the loss '{}' has no default {}, so the job must name one", kind,
                         loss.name, kind);
     }
-    value["name"] = loss.document["defaults"][kind];
+    const Json& chosen = loss.document["defaults"][kind];
+    Json defaults = chosen.is_string() ? Json{{"name", chosen}} : chosen;
+    defaults.update(value);
+    return defaults;
   }
   return value;
+}
+
+}  // namespace
+
+Job::Job(const Json& given, const fs::path& folder, const Registry& registry) {
+  document = conform(given, schema_of_jobs(), "");
+
+  loss = registry.choose("loss", document["loss"], "loss");
+  manifold =
+      registry.choose("manifold", with_default(document, "manifold", *loss.manifest), "manifold");
+  strategy =
+      registry.choose("strategy", with_default(document, "strategy", *loss.manifest), "strategy");
+  loss.check_needs(*manifold.manifest);
+  strategy.check_needs(*manifold.manifest);
+  strategy.check_needs(*loss.manifest);
+  document["manifold"] = manifold.options;
+  document["loss"] = loss.options;
+  document["strategy"] = strategy.options;
+
+  data = read_data_keys(document["data"], "data", folder, *loss.manifest, registry);
+  grouped = data.request.selection.label.has_value();
+  if (grouped && (loss.manifest->offers(MF_PHASES) || !loss.manifest->offers("gradient"))) {
+    throw input_error("data.group_by: the loss '{}' cannot be fitted by groups",
+                      loss.manifest->name);
+  }
+  shards = shard_request(document.value("shards", Json()), data.request, *loss.manifest);
+  if (document.contains("test")) {
+    if (loss.manifest->document["data"]["test"] == false) {
+      throw input_error("test: the loss '{}' does not score held-out data", loss.manifest->name);
+    }
+    inherit_keys(document["test"], document["data"]);
+    test = read_data_keys(document["test"], "test", folder, *loss.manifest, registry);
+  }
+
+  if (document.contains("start") && document["start"].is_string()) {
+    document["start"] = absolute(folder / document["start"].get<std::string>()).string();
+  }
+  stop = {document["stop"]["tolerance"], document["stop"]["max_rounds"],
+          document["stop"].value("max_seconds", std::numeric_limits<double>::infinity())};
+  if (document.contains("uncertainty")) level = document["uncertainty"]["level"].get<double>();
+  further_starts = document["further_starts"];
+  seed = document["seed"];
+}
+
+JobData read_data_keys(Json& keys, const std::string& place, const fs::path& folder,
+                       const Manifest& loss, const Registry& registry) {
+  keys = conform(keys, schema_of_jobs()["properties"]["data"], place);
+  if (keys.contains("path") == keys.contains("generate")) {
+    throw input_error("{}: expected either 'path' or 'generate', found {}", place,
+                      keys.contains("path") ? "both" : "neither");
+  }
+  if (keys.contains("weights") && loss.document["data"]["weights"] == false) {
+    throw input_error("{}.weights: the loss '{}' takes no weights", place, loss.name);
+  }
+  JobData data{data_request(keys, folder, loss.document["data"]), {}};
+  if (keys.contains("generate")) {
+    data.generator = registry.choose_generator(keys["generate"], place + ".generate");
+    keys["generate"] = data.generator->options;
+  }
+  return data;
+}
+
+Column as_column(const Json& value) {
+  return value.is_string() ? Column(value.get<std::string>()) : Column(value.get<Index>());
 }
 
 void apply_override(Json& document, const std::string& setting) {
@@ -120,49 +234,6 @@ void apply_override(Json& document, const std::string& setting) {
     place = &(*place)[key];
   }
   *place = parse_argument(setting.substr(equals + 1));
-}
-
-}  // namespace
-
-Job::Job(const Json& given, const fs::path& folder, const Registry& registry) {
-  static const Json schema = parse_json(job_schema);
-  document = conform(given, schema, "");
-
-  loss = registry.choose("loss", document["loss"], "loss");
-  manifold =
-      registry.choose("manifold", with_default(document, "manifold", *loss.manifest), "manifold");
-  strategy =
-      registry.choose("strategy", with_default(document, "strategy", *loss.manifest), "strategy");
-  loss.check_needs(*manifold.manifest);
-  strategy.check_needs(*manifold.manifest);
-  strategy.check_needs(*loss.manifest);
-  document["manifold"] = manifold.options;
-  document["loss"] = loss.options;
-  document["strategy"] = strategy.options;
-
-  Json& rows = document["data"];
-  if (rows.contains("path") == rows.contains("generate")) {
-    throw input_error("data: expected either 'path' or 'generate', found {}",
-                      rows.contains("path") ? "both" : "neither");
-  }
-  if (rows.contains("path")) {
-    data = data_request(rows, folder);
-  } else {
-    for (const auto& item : rows.items()) {
-      if (item.key() == "generate" || item.key() == "missing") continue;
-      throw input_error("data.{}: applies to files, not to generated data", item.key());
-    }
-    generator = registry.choose_generator(rows["generate"], "data.generate");
-    rows["generate"] = generator->options;
-  }
-  shards = shard_request(document.value("shards", Json()), std::ssize(data.files));
-
-  if (document.contains("start") && document["start"].is_string()) {
-    document["start"] = absolute(folder / document["start"].get<std::string>()).string();
-  }
-  stop = {document["stop"]["tolerance"], document["stop"]["max_rounds"],
-          document["stop"].value("max_seconds", std::numeric_limits<double>::infinity())};
-  seed = document["seed"];
 }
 
 Job read_job(const fs::path& file, const std::vector<std::string>& overrides,

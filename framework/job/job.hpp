@@ -17,6 +17,11 @@ struct Stop {
   double max_seconds = 0;
 };
 
+struct JobData {
+  DataRequest request;
+  std::optional<Choice> generator;  // In place of the request's files.
+};
+
 struct Job {
   // Paths in the document are relative to `folder`. The registry must outlive the job.
   Job(const Json& given, const std::filesystem::path& folder, const Registry& registry);
@@ -26,16 +31,28 @@ struct Job {
   Choice manifold;
   Choice loss;
   Choice strategy;
-  DataRequest data;
-  std::optional<Choice> generator;
+  JobData data;
+  std::optional<JobData> test;
+  bool grouped = false;
   ShardRequest shards;
   Stop stop;
+  std::optional<double> level;  // Of the region, if one is wanted.
+  bool further_starts = true;
   uint64_t seed = 0;
 };
+
+// The keys of "data", checked and completed in place, as the loss wants its rows.
+JobData read_data_keys(Json& keys, const std::string& place, const std::filesystem::path& folder,
+                       const Manifest& loss, const Registry& registry);
 
 // Each override is KEY=VALUE: a dotted key, and JSON or else plain text.
 Job read_job(const std::filesystem::path& file, const std::vector<std::string>& overrides,
              const Registry& registry);
+
+Column as_column(const Json& value);
+
+// Applies KEY=VALUE to a document.
+void apply_override(Json& document, const std::string& setting);
 
 // JSON if the text is that, or else the text itself.
 Json parse_argument(const std::string& text);

@@ -4,6 +4,24 @@
 #include "support/threads.hpp"
 
 namespace manifork {
+namespace {
+
+mf_option look_up(const Json& options, const char* pointer) {
+  try {
+    const Json::json_pointer place(pointer);
+    if (!options.contains(place)) return {MF_ABSENT, 0, nullptr};
+    const Json& value = options[place];
+    if (value.is_boolean()) return {MF_BOOLEAN, value.get<bool>() ? 1.0 : 0.0, nullptr};
+    if (value.is_number()) return {MF_NUMBER, value.get<double>(), nullptr};
+    if (value.is_string()) return {MF_TEXT, 0, value.get_ref<const std::string&>().c_str()};
+    if (value.is_array()) return {MF_LIST, static_cast<double>(value.size()), nullptr};
+    return {value.is_object() ? MF_OBJECT : MF_ABSENT, 0, nullptr};
+  } catch (const Json::exception&) {  // Not a JSON pointer.
+    return {MF_ABSENT, 0, nullptr};
+  }
+}
+
+}  // namespace
 
 Loader::Loader(const Registry& registry, int cpu_level, uint64_t seed, Choice job_manifold)
     : registry_(registry),
@@ -38,24 +56,16 @@ PluginContext::PluginContext(Loader& loader, const Choice& choice, Report& repor
       options_(choice.options),
       options_text_(format_json(options_)),
       table_{sizeof(mf_context),    this,    &host_table(), report.table(), loader.seed(),
-             options_text_.c_str(), &option, &make_manifold} {}
+             options_text_.c_str(), &option, &job_value,    &make_manifold} {}
 
 PluginContext::~PluginContext() = default;
 
 mf_option PluginContext::option(const void* self, const char* pointer) {
-  const Json& options = static_cast<const PluginContext*>(self)->options_;
-  try {
-    const Json::json_pointer place(pointer);
-    if (!options.contains(place)) return {MF_ABSENT, 0, nullptr};
-    const Json& value = options[place];
-    if (value.is_boolean()) return {MF_BOOLEAN, value.get<bool>() ? 1.0 : 0.0, nullptr};
-    if (value.is_number()) return {MF_NUMBER, value.get<double>(), nullptr};
-    if (value.is_string()) return {MF_TEXT, 0, value.get_ref<const std::string&>().c_str()};
-    if (value.is_array()) return {MF_LIST, static_cast<double>(value.size()), nullptr};
-    return {value.is_object() ? MF_OBJECT : MF_ABSENT, 0, nullptr};
-  } catch (const Json::exception&) {  // Not a JSON pointer.
-    return {MF_ABSENT, 0, nullptr};
-  }
+  return look_up(static_cast<const PluginContext*>(self)->options_, pointer);
+}
+
+mf_option PluginContext::job_value(const void* self, const char* pointer) {
+  return look_up(static_cast<const PluginContext*>(self)->loader_.job(), pointer);
 }
 
 mf_status PluginContext::make_manifold(void* self, const char* choice, const mf_shape* row,

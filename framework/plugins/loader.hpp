@@ -23,6 +23,9 @@ class Loader {
   uint64_t seed() const { return seed_; }
   const Choice& job_manifold() const { return job_manifold_; }
 
+  // What plugins see of the job. Change it only while none is running.
+  Json& job() { return job_; }
+
   const Library& load(const Manifest& manifest);
 
   // The name, kind, version, CPU variant and folder of each plugin loaded.
@@ -33,6 +36,7 @@ class Loader {
   int cpu_level_;
   uint64_t seed_;
   Choice job_manifold_;
+  Json job_ = Json::object();
   std::list<Library> libraries_;
 };
 
@@ -49,6 +53,7 @@ class PluginContext {
 
  private:
   static mf_option option(const void* self, const char* pointer);
+  static mf_option job_value(const void* self, const char* pointer);
   static mf_status make_manifold(void* self, const char* choice, const mf_shape* row,
                                  const mf_manifold** manifold, mf_error* error);
 

@@ -66,6 +66,10 @@ Manifest::Manifest(const Json& given, std::filesystem::path plugin_folder)
   for (const char* key : {"description", "options", "required"}) {
     generator_keys["properties"][key] = schema["properties"][key];
   }
+  for (const auto& preset : document["presets"].items()) {
+    preset.value() = conform(preset.value(), generator_keys, "presets." + preset.key());
+  }
+  generator_keys["properties"]["columns"] = schema["properties"]["offers"];
   for (const auto& generator : document["generators"].items()) {
     const std::string key = "generators." + generator.key();
     generator.value() = conform(generator.value(), generator_keys, key);
@@ -74,6 +78,7 @@ Manifest::Manifest(const Json& given, std::filesystem::path plugin_folder)
 }
 
 bool Manifest::offers(const std::string& table) const {
+  if (table == "gradient") return document["gradient"];
   const Json& offered = document["offers"];
   return std::find(offered.begin(), offered.end(), table) != offered.end();
 }
@@ -91,6 +96,13 @@ Json Manifest::generator_schema(const std::string& generator) const {
 std::vector<std::string> alternatives(const Json& need) { return {need.begin(), need.end()}; }
 
 void Choice::check_needs(const Manifest& other) const {
+  if (other.kind == "manifold" && manifest->document.contains("manifolds")) {
+    const std::vector<std::string> names = manifest->document["manifolds"];
+    if (std::ranges::find(names, other.name) == names.end()) {
+      throw input_error("manifold: the {} '{}' works on {}, found '{}'", manifest->kind,
+                        manifest->name, fmt::join(names, " or "), other.name);
+    }
+  }
   for (const Json& need : manifest->document["needs"]) {
     if (!need.contains(other.kind)) continue;
     const std::vector<std::string> tables = alternatives(need[other.kind]);

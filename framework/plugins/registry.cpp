@@ -65,15 +65,33 @@ const Manifest& Registry::find(const std::string& kind, const std::string& name)
       if (!entry.manifest) throw input_error("the plugin '{}' is broken: {}", name, entry.problem);
       throw input_error("expected a {}, found the {} '{}'", kind, entry.manifest->kind, name);
     }
-    if (suits) names.push_back(entry.name);
+  }
+  for (const Entry& entry : entries_) {
+    if (!entry.manifest || (!kind.empty() && entry.manifest->kind != kind)) continue;
+    if (entry.manifest->document["presets"].contains(name)) return *entry.manifest;
+    names.push_back(entry.name);
+    for (const auto& preset : entry.manifest->document["presets"].items()) {
+      names.push_back(preset.key());
+    }
   }
   throw input_error("unknown {} {}{}", kind.empty() ? "plugin" : kind, in_quotes(name),
                     names.empty() ? "; none is installed" : suggest(name, names));
 }
 
 Choice Registry::choose(const std::string& kind, const Json& value, const std::string& key) const {
-  const Json given = as_named_object(value, key);
-  const Manifest* manifest = at_place(key, [&] { return &find(kind, given["name"]); });
+  Json given = as_named_object(value, key);
+  const std::string name = given["name"];
+  const Manifest* manifest = at_place(key, [&] { return &find(kind, name); });
+  if (name != manifest->name) {
+    for (const auto& fixed : manifest->document["presets"][name]["options"].items()) {
+      if (given.value(fixed.key(), fixed.value()) != fixed.value()) {
+        throw input_error("{}.{}: '{}' fixes it at {}; use '{}' to choose another", key,
+                          fixed.key(), name, fixed.value().dump(), manifest->name);
+      }
+      given[fixed.key()] = fixed.value();
+    }
+    given["name"] = manifest->name;
+  }
   return {manifest, conform(given, manifest->choice_schema(), key)};
 }
 

@@ -22,7 +22,18 @@ Report::Report()
 
 void Report::set(const std::string& key, Json value) {
   const std::lock_guard lock(mutex_);
-  values_[key] = std::move(value);
+  try {
+    sections_[Json::json_pointer(key.starts_with('/') ? key : "/metrics/" + key)] = value;
+  } catch (const Json::exception&) {  // Not a pointer, or one through a number.
+    sections_["metrics"][key] = std::move(value);
+  }
+}
+
+Json Report::take_round_notes() {
+  const std::lock_guard lock(mutex_);
+  Json notes = sections_.value("round", Json::object());
+  sections_.erase("round");
+  return notes;
 }
 
 void Report::warn(const std::string& message) {

@@ -23,13 +23,17 @@ class Report {
   void warn(const std::string& message);
 
   // Once no plugin is running.
-  const Json& values() const { return values_; }
+  const Json& sections() const { return sections_; }
+  const Json& metrics() const { return sections_["metrics"]; }
+
+  // What was written under "/round/" since the last call.
+  Json take_round_notes();
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   mf_report table_;
   std::mutex mutex_;
-  Json values_ = Json::object();
+  Json sections_ = {{"metrics", Json::object()}};
   std::vector<std::string> warnings_;
 };
 

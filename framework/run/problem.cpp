@@ -8,13 +8,6 @@
 namespace manifork {
 namespace {
 
-// A shard's message is its share of the value, of the two curvatures and of the gradient.
-constexpr Index scalars = 3;
-
-mf::Evaluation unpack(const mf::Vector& total) {
-  return {total[0], total.tail(total.size() - scalars), total[1], total[2]};
-}
-
 mf_status minimise_for_plugin(void* /*self*/, const mf_objective* raw,
                               const mf_solver_settings* settings, double* point,
                               mf_outcome* outcome, mf_error* error) {
@@ -29,19 +22,13 @@ mf_status minimise_for_plugin(void* /*self*/, const mf_objective* raw,
       objective.precondition = [&](mf::VectorView at, mf::VectorSpan tangent) {
         int32_t applied = 0;
         mf::call(raw->precondition, raw->user, at.data(), tangent.data(), &applied);
-        return applied != 0;
+        return applied;
       };
     }
     minimise(objective, mf::view(point, space.size()),
              {settings->solver, settings->tolerance, settings->max_steps})
         .send(space.size(), point, outcome);
   });
-}
-
-std::string status_name(int32_t state) {
-  if (state == MF_CONVERGED) return "converged";
-  if (state == MF_COMPLETED) return "completed";
-  return state == MF_DIVERGED ? "diverged" : "stalled";
 }
 
 std::string default_message(const std::string& status) {
@@ -58,43 +45,45 @@ std::string default_message(const std::string& status) {
 
 }  // namespace
 
-HostedProblem::HostedProblem(const ShardedLoss& loss, Rounds& rounds, double tolerance,
-                             std::optional<mf::Vector> start, Progress& progress)
+HostedProblem::HostedProblem(const ShardedLoss& loss, const PluginContext& strategy, Rounds& rounds,
+                             double tolerance, Report& report, Progress& progress)
     : loss_(loss),
+      strategy_(strategy),
       rounds_(rounds),
       tolerance_(tolerance),
-      given_start_(std::move(start)),
-      progress_(progress) {}
+      report_(report),
+      progress_(progress),
+      table_(make_table()) {}
 
-Fit HostedProblem::solve(const PluginContext& strategy) {
-  const mf_problem problem = table();
-  const auto run = strategy.library().find<mf_strategy_table>(MF_STRATEGY)->run;
+Fit HostedProblem::solve(const std::optional<mf::Vector>& start) {
+  given_start_ = start;
+  first_point_ = start;
+  last_ = best_ = nullptr;
+  const auto run = strategy_.library().find<mf_strategy_table>(MF_STRATEGY)->run;
   Fit fit;
   try {
-    const mf::Solution solution = mf::Solution::receive(
-        mf::Vector::Zero(loss_.space().size()), [&](double* point, mf_outcome* outcome) {
-          mf::call(run, strategy.table(), &problem, point, outcome);
-        });
-    fit = {status_name(solution.state), solution.message, solution.point};
-    fit.flat = solution.flat;
+    const Rounds::Budgeted budgeted(rounds_);
+    fit = Fit::of(mf::Solution::receive(mf::Vector::Zero(loss_.space().size()),
+                                        [&](double* point, mf_outcome* outcome) {
+                                          mf::call(run, strategy_.table(), &table_, point, outcome);
+                                        }));
   } catch (const mf::Error& error) {
-    if (error.status() != MF_STOPPED || rounds_.refusal().empty() || !(best_ || first_point_))
-      throw;
-    fit = {rounds_.refusal(), "", best_ ? best_->point : *first_point_};
+    if (error.status() != MF_STOPPED || rounds_.refusal().empty()) throw;
+    if (!loss_.manifest().offers("gradient")) {
+      throw run_error("the run stopped ({}) before it had an answer", rounds_.refusal());
+    }
+    fit = {rounds_.refusal(), "", first_point_ ? *first_point_ : pooled_start()};
   }
   if (fit.message.empty()) fit.message = default_message(fit.status);
-  if (fit.status != "converged" && fit.status != "completed" && best_) fit.point = best_->point;
-
-  const Visit end = score(fit.point);
-  if (!fit.point.allFinite() || !std::isfinite(end.loss)) {
+  if (!fit.finished() && best_) fit.point = best_->point;
+  if (loss_.manifest().offers("gradient")) fit.at = score(fit.point);
+  if (!fit.point.allFinite() || (fit.at && !fit.at->finite())) {
     throw run_error("the loss is not finite at the point that the strategy returned");
   }
-  fit.loss = end.loss;
-  fit.gradient_norm = end.gradient_norm;
   return fit;
 }
 
-mf_problem HostedProblem::table() {
+mf_problem HostedProblem::make_table() {
   // Runs work(problem, size of a point) for a caller across the interface.
   static constexpr auto with = [](void* self, mf_error* error, auto work) {
     auto& problem = *static_cast<HostedProblem*>(self);
@@ -122,74 +111,88 @@ mf_problem HostedProblem::table() {
       .shard_start =
           [](void* self, int64_t shard, double* point, mf_error* error) {
             return with(self, error, [&](HostedProblem& problem, Index size) {
-              mf::VectorSpan(point, size) = problem.shard_start(shard);
+              mf::VectorSpan(point, size) = problem.given_start_
+                                                ? *problem.given_start_
+                                                : problem.loss_.start(problem.loss_.shard(shard));
             });
           },
       .evaluate_shard =
           [](void* self, int64_t shard, const double* point, mf_evaluation* out, mf_error* error) {
             return with(self, error, [&](HostedProblem& problem, Index size) {
-              problem.loss_.evaluate(shard, mf::view(point, size)).send(size, out);
+              problem.loss_.evaluate(problem.loss_.shard(shard), mf::view(point, size))
+                  .send(size, out);
             });
           },
-      .minimise = &minimise_for_plugin};
+      .minimise = &minimise_for_plugin,
+      .find =
+          [](void* self, const char* table) {
+            return static_cast<HostedProblem*>(self)->loss_.find(table);
+          },
+      .shard = [](void* self, int64_t shard) -> const void* {
+        const Prepared* rows = static_cast<HostedProblem*>(self)->loss_.find_shard(shard);
+        return rows != nullptr ? rows->data.get() : nullptr;
+      }};
 }
 
 mf::Vector HostedProblem::pooled_start() {
-  const auto summarise = [&](Index shard, const mf::VectorSpan& out) {
-    loss_.summarise(shard, out);
-  };
-  if (given_start_) {
-    first_point_ = given_start_;
-  } else {
-    const Index size = loss_.summary_size();
-    first_point_ = loss_.start(size > 0 ? rounds_.sum(size, summarise) : mf::Vector());
-  }
-  return *first_point_;
-}
-
-mf::Vector HostedProblem::shard_start(Index shard) const {
   if (given_start_) return *given_start_;
-  mf::Vector summary = mf::Vector::Zero(loss_.summary_size());
-  loss_.summarise(shard, {summary.data(), summary.size()});
-  return loss_.start(summary);
+  const auto summarise = [&](Index shard, const mf::VectorSpan& summary) {
+    loss_.summarise(loss_.shard(shard), summary);
+  };
+  const Index size = loss_.summary_size();
+  first_point_ = loss_.start(size > 0 ? rounds_.sum(size, summarise) : mf::Vector());
+  return *first_point_;
 }
 
 mf::Evaluation HostedProblem::evaluate_pooled(mf::VectorView point, Index watched_shard,
                                               mf_evaluation* watched) {
-  mf::Evaluation pooled = unpack(
-      rounds_.sum(scalars + point.size(), evaluation_message(point, watched_shard, watched)));
-  if (!pooled.finite()) return {mf::infinity, mf::Vector::Zero(point.size())};
+  mf::Evaluation pooled = pool(point, true, watched_shard, watched);
+  if (!pooled.finite()) return pooled;
 
-  last_ = {point, pooled.value, loss_.space().norm(point, pooled.gradient)};
+  const double slope = loss_.space().norm(point, pooled.gradient);
+  last_ = std::make_shared<Visit>(Visit{point, pooled, slope});
   // Between losses that differ by rounding alone, the gradient tells which point is nearer.
-  const bool tied = best_ && std::abs(last_->loss - best_->loss) <= 1e-13 * std::abs(best_->loss);
-  if (!best_ || (tied ? last_->gradient_norm < best_->gradient_norm : last_->loss < best_->loss)) {
-    best_ = last_;
-  }
-  rounds_.history().back().loss = last_->loss;
-  rounds_.history().back().gradient_norm = last_->gradient_norm;
+  const double least = best_ ? best_->at.value : mf::infinity;
+  const bool tied = std::abs(pooled.value - least) <= 1e-13 * std::abs(pooled.value);
+  if (tied ? slope < best_->gradient_norm : pooled.value < least) best_ = last_;
+
+  Json notes = {{"loss", pooled.value}, {"gradient_norm", slope}};
+  notes.update(report_.take_round_notes());
+  rounds_.annotate(std::move(notes));
   progress_.begin(fmt::format("round {}: loss {:.9g}, gradient {:.2g}", rounds_.history().size(),
-                              last_->loss, last_->gradient_norm));
+                              pooled.value, slope));
   return pooled;
 }
 
-Rounds::Write HostedProblem::evaluation_message(mf::VectorView point, Index watched_shard,
-                                                mf_evaluation* watched) const {
-  return [=, this, x = mf::Vector(point)](Index shard, mf::VectorSpan message) {
-    const mf::Evaluation own = loss_.evaluate(shard, x);
-    if (watched != nullptr && shard == watched_shard) own.send(x.size(), watched);
-    message << own.value, own.mean_curvature, own.least_curvature, own.gradient;
-    message *= rounds_.table()->shares[shard];
+// A shard's message is its share of the value, the two curvatures, the gradient and the extras.
+mf::Evaluation HostedProblem::pool(mf::VectorView point, bool counted, Index watched_shard,
+                                   mf_evaluation* watched) {
+  const Index size = point.size();
+  const Index extras = loss_.extra_size();
+  const Rounds::Write write = [&](Index shard, mf::VectorSpan message) {
+    mf::Evaluation own = loss_.terms(loss_.shard(shard), point);
+    const double share = loss_.data().shard_shares()[shard];
+    message.head<3>() << share * own.value, share * own.mean_curvature, share * own.least_curvature;
+    message.segment(3, size) = share * own.gradient;
+    message.tail(extras) = share * own.extras;
+    if (watched == nullptr || shard != watched_shard) return;
+    loss_.complete(point, false, own);
+    own.send(size, watched);
   };
+  const mf::Vector total = counted ? rounds_.sum(3 + size + extras, write)
+                                   : rounds_.sum_uncounted(3 + size + extras, write);
+  mf::Evaluation pooled{total[0], total.segment(3, size), total[1], total[2], total.tail(extras)};
+  loss_.complete(point, true, pooled);
+  return pooled;
 }
 
-HostedProblem::Visit HostedProblem::score(const mf::Vector& point) {
-  for (const std::optional<Visit>& visit : {last_, best_}) {
-    if (visit && visit->point == point) return *visit;
+mf::Evaluation HostedProblem::score(const mf::Vector& point) {
+  for (const auto& visit : {last_, best_}) {
+    if (visit && visit->point == point) return visit->at;
   }
-  const mf::Evaluation pooled =
-      unpack(rounds_.sum_uncounted(scalars + point.size(), evaluation_message(point, 0, nullptr)));
-  return {point, pooled.value, loss_.space().norm(point, pooled.gradient)};
+  mf::Evaluation pooled = pool(point, false, 0, nullptr);
+  report_.take_round_notes();
+  return pooled;
 }
 
 }  // namespace manifork

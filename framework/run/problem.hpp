@@ -2,54 +2,52 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
-#include "manifork/problem.hpp"
+#include "run/fit.hpp"
 #include "run/rounds.hpp"
 #include "run/sharded_loss.hpp"
 
 namespace manifork {
 
-struct Fit {
-  std::string status;
-  std::string message;
-  mf::Vector point;
-  double loss = mf::unknown;
-  double gradient_norm = mf::unknown;
-  bool flat = false;
-};
-
 class HostedProblem {
  public:
-  HostedProblem(const ShardedLoss& loss, Rounds& rounds, double tolerance,
-                std::optional<mf::Vector> start, Progress& progress);
+  HostedProblem(const ShardedLoss& loss, const PluginContext& strategy, Rounds& rounds,
+                double tolerance, Report& report, Progress& progress);
+  HostedProblem(const HostedProblem&) = delete;
+  HostedProblem& operator=(const HostedProblem&) = delete;
+  ~HostedProblem() = default;
 
-  // Collective.
-  Fit solve(const PluginContext& strategy);
+  // As a strategy sees it.
+  mf::Problem view() const { return mf::Problem(&table_); }
+
+  // Collective. Runs the strategy from the given start, or else from the loss's.
+  Fit solve(const std::optional<mf::Vector>& start);
 
  private:
   struct Visit {
     mf::Vector point;
-    double loss;
+    mf::Evaluation at;
     double gradient_norm;
   };
 
-  mf_problem table();
+  mf_problem make_table();
   mf::Vector pooled_start();
-  mf::Vector shard_start(Index shard) const;
   mf::Evaluation evaluate_pooled(mf::VectorView point, Index watched_shard, mf_evaluation* watched);
-  Rounds::Write evaluation_message(mf::VectorView point, Index watched_shard,
-                                   mf_evaluation* watched) const;
-  Visit score(const mf::Vector& point);
+  mf::Evaluation pool(mf::VectorView point, bool counted, Index watched_shard,
+                      mf_evaluation* watched);
+  mf::Evaluation score(const mf::Vector& point);
 
   const ShardedLoss& loss_;
+  const PluginContext& strategy_;
   Rounds& rounds_;
   double tolerance_;
-  std::optional<mf::Vector> given_start_;
+  Report& report_;
   Progress& progress_;
+  mf_problem table_;
+  std::optional<mf::Vector> given_start_;
   std::optional<mf::Vector> first_point_;
-  std::optional<Visit> last_;
-  std::optional<Visit> best_;
+  std::shared_ptr<const Visit> last_;
+  std::shared_ptr<const Visit> best_;
 };
 
 }  // namespace manifork

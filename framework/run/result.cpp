@@ -1,5 +1,7 @@
 #include "run/result.hpp"
 
+#include <list>
+
 #include "data/npy.hpp"
 #include "support/files.hpp"
 
@@ -20,37 +22,61 @@ void prepare_result_folder(const std::filesystem::path& folder) {
 }
 
 void save_result(Result& result, const std::filesystem::path& folder) {
-  if (result.estimate.size() > largest_inline_estimate) result.document.erase("estimate");
-  result.document["estimate_file"] = "estimate.npy";
+  std::list<AtomicFile> files;
+  const auto add = [&](const std::string& name, std::initializer_list<std::string_view> parts) {
+    AtomicFile& file = files.emplace_back(folder / name);
+    for (const std::string_view part : parts) file.write(part);
+    file.finish();
+  };
+  add("estimate.npy", {npy_header({result.shape.extents, result.shape.extents + result.shape.rank}),
+                       {reinterpret_cast<const char*>(result.estimate.data()),
+                        result.estimate.size() * sizeof(double)}});
+  add("model.cbor", {result.model->pack()});
+  for (const auto& table : result.model->tables) add(table.first + ".csv", {table.second});
 
-  AtomicFile array(folder / "estimate.npy");
-  array.write(npy_header({result.shape.extents, result.shape.extents + result.shape.rank}));
-  array.write({reinterpret_cast<const char*>(result.estimate.data()),
-               result.estimate.size() * sizeof(double)});
-  AtomicFile document(folder / "result.json");
-  document.write(format_json(result.document));
-  document.finish();
-  array.commit();
-  document.commit();
+  const bool large =
+      result.estimate.size() > largest_inline_estimate && result.document.contains("estimate");
+  Json estimate = large ? std::exchange(result.document["estimate"], nullptr) : Json();
+  try {
+    add("result.json", {format_json(result.document)});
+    for (AtomicFile& file : files) file.commit();
+  } catch (const mf::Error&) {
+    if (large) result.document["estimate"] = std::move(estimate);
+    throw;
+  }
+}
+
+Json load_job(const std::filesystem::path& folder) {
+  Json document = read_json(folder / "result.json");
+  const Json version = document.is_object() ? document.value("format_version", Json()) : Json();
+  if (!version.is_number() || version > Result::format_version || !document["job"].is_object()) {
+    throw input_error("{}: expected a result of format version up to {}, found {}", folder.string(),
+                      Result::format_version, version.is_number() ? version.dump() : "none");
+  }
+  Json& job = document["job"];
+  for (const char* key : {"manifold", "loss", "data", "seed"}) {
+    if (!job.contains(key)) throw input_error("{}: the saved job lacks '{}'", folder.string(), key);
+  }
+  return job;
+}
+
+std::unique_ptr<Model> load_model(const std::filesystem::path& folder) {
+  const std::filesystem::path path = folder / "model.cbor";
+  const FileBytes file(path);
+  auto model = std::make_unique<Model>();
+  at_place(path.string(), [&] { model->unpack(file.view()); });
+  return model;
 }
 
 mf::Vector load_estimate(const std::filesystem::path& folder) {
-  const Json document = read_json(folder / "result.json");
-  const Json version = document.is_object() ? document.value("format_version", Json()) : Json();
-  if (!version.is_number() || version > Result::format_version) {
-    throw input_error("{}: expected a result of format version up to {}, found {}", folder.string(),
-                      Result::format_version, version.dump());
-  }
+  load_job(folder);  // For its check of the version.
   const std::filesystem::path path = folder / "estimate.npy";
   const FileBytes file(path);
-  return at_place(path.string(), [&] {
-    const NpyFile array(file);
-    Progress unwatched;
-    const Table table = array.read(0, array.rows(), {}, 0, unwatched);
-    mf::Vector values(table.rows() * table.width());
-    if (values.size() == 0) return values;
-    return mf::Vector(mf::view(table.read(0, table.rows(), values.data()), values.size()));
-  });
+  const Cells cells = at_place(path.string(), [&] { return open_npy(file).cells; });
+  mf::Vector values(cells.rows() * cells.width());
+  cells.copy(0, cells.rows(), values.data());
+  if (!values.allFinite()) throw input_error("{}: expected finite numbers", path.string());
+  return values;
 }
 
 }  // namespace manifork

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "manifork/arrays.hpp"
+#include "run/model.hpp"
 #include "support/json.hpp"
 
 namespace manifork {
@@ -14,7 +14,9 @@ struct Result {
 
   Json document;
   mf::Shape shape;
-  mf::Vector estimate;  // In the data's layout.
+  mf::Vector estimate;  // In the data's layout; with groups, a row for each.
+  std::shared_ptr<Model> model;
+  Json groups = {};  // Until they are moved into the document.
 
   // Whether the strategy reached its end, and did not stop short.
   bool finished() const {
@@ -25,8 +27,12 @@ struct Result {
 // Creates the folder and proves that it can be written, before any time is spent on solving.
 void prepare_result_folder(const std::filesystem::path& folder);
 
-// Writes result.json and estimate.npy. A large estimate then leaves the document.
+// Writes result.json, estimate.npy, model.cbor and the loss's tables. A large estimate is then null
+// in the document.
 void save_result(Result& result, const std::filesystem::path& folder);
+
+Json load_job(const std::filesystem::path& folder);
+std::unique_ptr<Model> load_model(const std::filesystem::path& folder);
 
 // The estimate of a saved result, row by row.
 mf::Vector load_estimate(const std::filesystem::path& folder);

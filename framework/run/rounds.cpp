@@ -40,10 +40,15 @@ Rounds::Rounds(const Dataset& data, Team& team, const Stop& stop,
       team_(team),
       stop_(stop),
       interrupted_(interrupted),
-      table_{sizeof(mf_shards),          this,
-             data.shard_count(),         data.shard_rows().data(),
-             data.shard_shares().data(), &sum_for_plugin,
-             &gather_for_plugin,         &broadcast_for_plugin},
+      table_{sizeof(mf_shards),
+             this,
+             data.shard_count(),
+             data.shard_rows().data(),
+             data.shard_shares().data(),
+             data.total_weight(),
+             &sum_for_plugin,
+             &gather_for_plugin,
+             &broadcast_for_plugin},
       senders_(std::ranges::count_if(data.shard_shares(), [](double share) { return share > 0; })) {
 }
 
@@ -100,16 +105,15 @@ Index Rounds::bytes() const {
 }
 
 // Decides from what all ranks have agreed on, so that all decide alike.
+std::string_view Rounds::exhausted() const {
+  if (team_.alarm() == Alarm::interrupted) return "interrupted";
+  if (team_.alarm() == Alarm::out_of_time) return "max_seconds";
+  return std::ssize(history_) >= stop_.max_rounds ? "max_rounds" : "";
+}
+
 void Rounds::admit_round() {
-  if (team_.alarm() == Alarm::interrupted) {
-    refusal_ = "interrupted";
-  } else if (team_.alarm() == Alarm::out_of_time) {
-    refusal_ = "max_seconds";
-  } else if (std::ssize(history_) >= stop_.max_rounds) {
-    refusal_ = "max_rounds";
-  } else {
-    return;
-  }
+  if (!budgeted_ || has_room()) return;
+  refusal_ = exhausted();
   throw mf::Error(MF_STOPPED, refusal_);
 }
 

@@ -26,8 +26,7 @@ class Stopwatch {
 struct Round {
   double seconds;  // Since solving began.
   Index bytes;
-  double loss = mf::unknown;
-  double gradient_norm = mf::unknown;
+  Json notes = Json::object();
 };
 
 class Rounds {
@@ -50,7 +49,23 @@ class Rounds {
   // A sum that is not a round, for scoring a finished estimate.
   mf::Vector sum_uncounted(Index size, const Write& write);
 
-  std::vector<Round>& history() { return history_; }
+  // While one lives, a round beyond the job's budget is refused with MF_STOPPED. That is for
+  // strategies only: a loss's set-up and finish are needed for any answer at all.
+  class Budgeted {
+   public:
+    explicit Budgeted(Rounds& rounds) : rounds_(rounds) { rounds.budgeted_ = true; }
+    Budgeted(const Budgeted&) = delete;
+    Budgeted& operator=(const Budgeted&) = delete;
+    ~Budgeted() { rounds_.budgeted_ = false; }
+
+   private:
+    Rounds& rounds_;
+  };
+
+  bool has_room() const { return exhausted().empty(); }
+
+  void annotate(Json notes) { history_.back().notes = std::move(notes); }
+  const std::vector<Round>& history() const { return history_; }
   Index bytes() const;
   double seconds() const { return clock_.seconds(); }
 
@@ -58,6 +73,7 @@ class Rounds {
   const std::string& refusal() const { return refusal_; }
 
  private:
+  std::string_view exhausted() const;
   void admit_round();
   void watch_alarms();
   void record_round(Index bytes, bool awaits_answer);
@@ -70,6 +86,7 @@ class Rounds {
   Stopwatch clock_;
   Index senders_;
   std::vector<Round> history_;
+  bool budgeted_ = false;
   bool awaits_answer_ = false;
   std::string refusal_;
 };

@@ -6,45 +6,73 @@
 #include <vector>
 
 #include "data/dataset.hpp"
+#include "manifork/abi/loss_options.h"
 #include "manifork/evaluation.hpp"
 #include "plugins/loader.hpp"
 
 namespace manifork {
+
+// Rows as the plugin prepared them.
+struct Prepared {
+  std::unique_ptr<void, void (*)(void*)> data{nullptr, nullptr};
+  double weight = 0;
+};
 
 class ShardedLoss {
  public:
   ShardedLoss(Loader& loader, const Choice& choice, Report& report, const Dataset& data);
 
   // Lets the plugin check and prepare each local shard.
-  void prepare();
+  void prepare_shards();
+  Prepared prepare(const mf_rows& rows) const;
 
+  // Runs one of the plugin's phases if it has it. space() may be asked for after set_up.
+  void set_up(const mf_workshop& workshop);
+  void tune(const mf_workshop& workshop);
+  void finish(const mf_workshop& workshop, mf::VectorView point,
+              std::optional<mf::Evaluation> pooled);
+
+  const Manifest& manifest() const { return context_.library().manifest(); }
+  const Dataset& data() const { return data_; }
   const mf::Manifold& space() const { return *space_; }
+  uint64_t seed() const { return context_.table()->seed; }
+  mf_interface find(const char* table) const {
+    return {context_.library().find(table), self_.get()};
+  }
 
-  // The weighted mean over a local shard; of infinite value outside the loss's domain.
-  mf::Evaluation evaluate(Index shard, mf::VectorView point) const;
+  // nullptr unless the shard is local and has weight.
+  const Prepared* find_shard(Index shard) const;
+  const Prepared& shard(Index shard) const;
 
-  // 0 if the loss offers no start.
+  // Weighted means that add up over shards; of infinite value outside the loss's domain.
+  mf::Evaluation terms(const Prepared& rows, mf::VectorView point) const;
+  Index extra_size() const;
+
+  // Turns terms into the loss. The guide sees a pooled one.
+  void complete(mf::VectorView point, bool pooled, mf::Evaluation& at) const;
+
+  // The loss of some rows alone.
+  mf::Evaluation evaluate(const Prepared& rows, mf::VectorView point) const;
+
+  // 0 if the loss's start needs no summary.
   Index summary_size() const;
-  void summarise(Index shard, mf::VectorSpan summary) const;
+  void summarise(const Prepared& rows, mf::VectorSpan summary) const;
 
-  // The loss's start for a summary, or a random point if it has none.
+  // The loss's start, or a random point if it has none.
   mf::Vector start(mf::VectorView summary) const;
+  mf::Vector start(const Prepared& rows) const;
 
  private:
-  using Owned = std::unique_ptr<void, void (*)(void*)>;
-
-  const void* prepared(Index shard) const;
-
-  // Runs work on a shard, and names the file and line of a row that it refuses.
-  void on_shard(Index shard, const std::function<void()>& work) const;
-
   const Dataset& data_;
   PluginContext context_;
   const mf_loss_table& table_;
   const mf_start_table* start_;
-  Owned self_{nullptr, nullptr};
+  const mf_completion_table* completion_;
+  const mf_guide_table* guide_;
+  const mf_phases_table* phases_;
+  std::unique_ptr<void, void (*)(void*)> self_{nullptr, nullptr};
   std::optional<mf::Manifold> space_;
-  std::vector<Owned> shards_;
+  std::vector<Prepared> shards_;
 };
 
 }  // namespace manifork

@@ -42,6 +42,7 @@ Search::Search(const mf::Objective& objective, const mf::SolverSettings& setting
     : objective_(objective), settings_(settings), current_{std::move(start), {}} {
   current_.at = objective.evaluate(current_.point);
   if (!current_.at.finite()) throw run_error("the loss or its gradient is not finite at the start");
+  try_shortcut();
 }
 
 Iterate Search::evaluate_at(mf::VectorView step) const {
@@ -131,7 +132,16 @@ Step Search::step_to(Iterate next, mf::VectorView step) const {
   return {std::move(next), carried.row(0), std::move(gradient_change)};
 }
 
-void Search::take(const Step& step) {
+bool Search::try_shortcut() {
+  if (current_.at.shortcut.size() == 0) return false;
+  Iterate next = evaluate_at(current_.at.shortcut);
+  if (!(next.at.value <= current_.at.value + value_noise())) return false;
+  current_ = std::move(next);
+  last_curvature_ = mf::unknown;
+  return true;
+}
+
+bool Search::take(const Step& step) {
   current_ = step.to;
   ++steps_;
   const double sy = inner(step.displacement, step.gradient_change);
@@ -139,6 +149,7 @@ void Search::take(const Step& step) {
     last_curvature_ = inner(step.gradient_change, step.gradient_change) / sy;
     least_curvature_ = std::min(least_curvature_, sy / inner(step.displacement, step.displacement));
   }
+  return try_shortcut();
 }
 
 }  // namespace manifork

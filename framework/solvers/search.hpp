@@ -59,9 +59,13 @@ class Search {
   std::optional<Step> line_search(const mf::Vector& direction, double flatness) const;
 
   Step step_to(Iterate next, mf::VectorView step) const;
-  void take(const Step& step);
+
+  // Returns true if the objective's shortcut then led on to a better point.
+  bool take(const Step& step);
 
  private:
+  bool try_shortcut();
+
   const mf::Objective& objective_;
   const mf::SolverSettings& settings_;
   Iterate current_;

@@ -46,9 +46,10 @@ class Memory {
       q -= alpha[age] * y(age);
     }
     const auto& precondition = search.objective().precondition;
-    if (!precondition || !precondition(search.current().point, {q.data(), q.size()})) {
-      q *= search.step_scale();
-    }
+    const int32_t applied =
+        precondition ? precondition(search.current().point, {q.data(), q.size()}) : MF_DECLINED;
+    if (applied == MF_WHOLE_STEP) return -q;
+    if (applied == MF_DECLINED) q *= search.step_scale();
     for (Index age = 0; age < count_; ++age) {
       q += (alpha[age] - inverse_sy_[slot(age)] * search.inner(y(age), q)) * s(age);
     }
@@ -85,7 +86,7 @@ int32_t lbfgs(Search& search) {
     }
     if (!step) return MF_STALLED;
     memory.add(search.space(), search.current().point, *step);
-    search.take(*step);
+    if (search.take(*step)) memory.clear();
   }
   return MF_CONVERGED;
 }
@@ -99,7 +100,10 @@ int32_t conjugate_gradient(Search& search) {
     std::optional<Step> step = search.line_search(direction, flatness);
     if (!step) step = search.line_search(downhill(search), flatness);
     if (!step) return MF_STALLED;
-    search.take(*step);
+    if (search.take(*step)) {
+      direction = downhill(search);
+      continue;
+    }
     const mf::Vector& s = step->displacement;
     const double sy = search.inner(s, step->gradient_change);
     const double beta = sy > 0 ? search.inner(search.gradient(), step->gradient_change) / sy : 0;

@@ -87,9 +87,8 @@ std::string read_text(const Path& path) {
 Batch generated(const Json& generator, uint64_t seed) {
   Loader loader(registry(), cpu_level(), seed);
   const Generator source(loader, registry().choose_generator(generator, "generate"));
-  Progress unwatched;
-  const Table table = source.make(0, source.rows(), unwatched);
-  return mf::BatchView(table.read(0, table.rows(), nullptr), table.rows(), table.width());
+  const Cells cells = source.make(0, source.rows()).cells;
+  return mf::BatchView(cells.read(0, cells.rows(), nullptr), cells.rows(), cells.width());
 }
 
 Json run(const Json& job, int threads) {
@@ -141,6 +140,17 @@ mf::Manifold manifold(const Json& choice, const mf::Shape& row) {
   static Report report;
   static PluginContext owner(loader, registry().choose("loss", "frechet", "loss"), report);
   return mf::Context(owner.table()).make_manifold(choice.dump().c_str(), row);
+}
+
+std::vector<std::vector<std::string>> parse_csv(const std::string& text) {
+  std::vector<std::vector<std::string>> rows;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream fields(line);
+    rows.emplace_back();
+    for (std::string field; std::getline(fields, field, ',');) rows.back().push_back(field);
+  }
+  return rows;
 }
 
 Path source_dir() { return SOURCE_DIR; }

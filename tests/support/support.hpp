@@ -68,6 +68,9 @@ Outcome cli_run(const Json& job, int ranks = 0, const std::string& arguments = "
 // A manifold plugin, as a loss would be given it. It lives until the program ends.
 mf::Manifold manifold(const Json& choice, const mf::Shape& row);
 
+// CSV with no quoted commas, as rows of fields; the header is row 0.
+std::vector<std::vector<std::string>> parse_csv(const std::string& text);
+
 Path source_dir();
 Path binary_dir();
 

@@ -1,4 +1,5 @@
 // sum_i w_i d(x, y_i)^2 on any manifold, with d the geodesic or the chordal distance.
+#include "manifork/centre_predictor.hpp"
 #include "manifork/export/loss.hpp"
 #include "manifork/points.hpp"
 #include "manifork/squared_distance.hpp"
@@ -79,4 +80,4 @@ class Frechet {
 
 }  // namespace
 
-MF_PLUGIN(mf::loss<Frechet>())
+MF_PLUGIN(mf::loss<Frechet>(), mf::predictor<mf::CentrePredictor>())

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "curvature_fit.hpp"
+#include "manifork/abi/loss_options.h"
 #include "manifork/newton.hpp"
 #include "manifork/problem.hpp"
 
@@ -17,7 +18,10 @@ namespace ilea {
 class Leader {
  public:
   Leader(const mf::Problem& problem, mf::Index local_steps)
-      : problem_(problem), space_(problem.space()), local_steps_(local_steps) {
+      : problem_(problem),
+        space_(problem.space()),
+        guide_(problem.find(MF_GUIDE)),
+        local_steps_(local_steps) {
     problem.shards().shares().maxCoeff(&shard_);
   }
 
@@ -25,7 +29,7 @@ class Leader {
 
   // Each round shows how the pooled gradient and the shard's own changed along the same step.
   void observe(mf::VectorView point, const mf::Evaluation& pooled, const mf::Evaluation& own) {
-    if (!pooled.finite()) return;
+    if (!pooled.finite() || guide_.table != nullptr) return;
     if (point_.size() > 0) {
       fit_.add(space_, point, space_.project_tangent(point, point - point_),
                own.gradient - space_.transport(point_, point, own_.gradient),
@@ -36,9 +40,20 @@ class Leader {
     own_ = own;
   }
 
+  // A loss that knows its own curvature better than its shard's Hessian does is asked instead.
+  int32_t propose(mf::VectorView point, mf::VectorSpan q) const {
+    if (guide_.table == nullptr) return solve_surrogate(point, q) ? MF_PRECONDITIONED : MF_DECLINED;
+    int32_t applied = MF_DECLINED;
+    mf::call(static_cast<const mf_guide_table*>(guide_.table)->precondition,
+             const_cast<void*>(guide_.self), problem_.prepared(shard_), point.data(), q.data(),
+             &applied);
+    return applied;
+  }
+
+ private:
   // Minimises the surrogate's quadratic model with a proximal term: solves (a I + b H_j) v = q.
   // Declines where the shard's curvature predicts little better than a multiple of the identity.
-  bool propose(mf::VectorView point, mf::VectorSpan q) const {
+  bool solve_surrogate(mf::VectorView point, mf::VectorSpan q) const {
     const CurvatureFit::Model model = fit_.best();
     if (!model.worthwhile) return false;
     const auto own_loss = [&](mf::VectorView y) { return problem_.evaluate_shard(shard_, y); };
@@ -56,9 +71,9 @@ class Leader {
     return true;
   }
 
- private:
   const mf::Problem& problem_;
   const mf::Manifold& space_;
+  mf_interface guide_;
   mf::Index local_steps_;
   mf::Index shard_ = 0;
   CurvatureFit fit_;
@@ -82,10 +97,10 @@ inline mf::Solution safeguarded(const mf::Problem& problem, mf::Index local_step
     const mf::Vector answer =
         problem.shards().broadcast(leader.shard(), size + 1, [&](mf::Index, mf::VectorSpan reply) {
           reply.head(size) = tangent;
-          reply[size] = leader.propose(point, mf::VectorSpan(reply.data(), size)) ? 1 : 0;
+          reply[size] = leader.propose(point, mf::VectorSpan(reply.data(), size));
         });
     tangent = answer.head(size);
-    return answer[size] != 0;
+    return static_cast<int32_t>(answer[size]);
   };
   return problem.minimise({problem.space(), pooled_loss, precondition}, problem.pooled_start(),
                           {"lbfgs", problem.tolerance()});

@@ -8,29 +8,60 @@
 
 namespace mf {
 
-// A cheap handle, valid for as long as the plugin instance. Option names may go on as JSON
-// pointers do: "range/0".
-class Context {
+// Values looked up by name. A name may go on as a JSON pointer does: "range/0".
+class Options {
  public:
-  explicit Context(const mf_context* context) : context_(context) { detail::host = context->host; }
+  using Lookup = mf_option (*)(const void* self, const char* pointer);
 
-  uint64_t seed() const { return context_->seed; }
-
-  // For a plugin with its own JSON parser.
-  const char* options_json() const { return context_->options; }
+  Options(Lookup lookup, const void* self) : lookup_(lookup), self_(self) {}
 
   bool has(const std::string& name) const { return find(name).type != MF_ABSENT; }
   bool is_text(const std::string& name) const { return find(name).type == MF_TEXT; }
+  bool is_list(const std::string& name) const { return find(name).type == MF_LIST; }
   bool flag(const std::string& name) const { return require(name, MF_BOOLEAN).number != 0; }
   double number(const std::string& name) const { return require(name, MF_NUMBER).number; }
   Index integer(const std::string& name) const { return static_cast<Index>(number(name)); }
   std::string text(const std::string& name) const { return require(name, MF_TEXT).text; }
 
+  Index length(const std::string& name) const {
+    return static_cast<Index>(require(name, MF_LIST).number);
+  }
+
   Vector numbers(const std::string& name) const {
-    Vector values(static_cast<Index>(require(name, MF_LIST).number));
+    Vector values(length(name));
     for (Index i = 0; i < values.size(); ++i) values[i] = number(name + "/" + std::to_string(i));
     return values;
   }
+
+ private:
+  mf_option find(const std::string& name) const { return lookup_(self_, ("/" + name).c_str()); }
+
+  mf_option require(const std::string& name, int32_t type) const {
+    const mf_option option = find(name);
+    if (option.type != type) {
+      throw failure("the plugin reads the option '", name,
+                    "', which its manifest does not supply with that type");
+    }
+    return option;
+  }
+
+  Lookup lookup_;
+  const void* self_;
+};
+
+// A cheap handle, valid for as long as the plugin instance. The rules are in abi/context.h.
+class Context : public Options {
+ public:
+  explicit Context(const mf_context* context)
+      : Options(context->option, context->self), context_(context) {
+    detail::host = context->host;
+  }
+
+  uint64_t seed() const { return context_->seed; }
+  Options job() const { return {context_->job, context_->self}; }
+
+  // For a plugin with its own JSON parser.
+  const char* options_json() const { return context_->options; }
 
   Manifold job_manifold(const Shape& row) const { return make_manifold(nullptr, row); }
 
@@ -62,19 +93,6 @@ class Context {
 
  private:
   const mf_report& sink() const { return *context_->report; }
-
-  mf_option find(const std::string& name) const {
-    return context_->option(context_->self, ("/" + name).c_str());
-  }
-
-  mf_option require(const std::string& name, int32_t type) const {
-    const mf_option option = find(name);
-    if (option.type != type) {
-      throw failure("the plugin reads the option '", name,
-                    "', which its manifest does not supply with that type");
-    }
-    return option;
-  }
 
   const mf_context* context_;
 };

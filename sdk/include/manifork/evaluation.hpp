@@ -15,25 +15,60 @@ struct Evaluation {
   double mean_curvature = unknown;   // The Hessian's mean eigenvalue, roughly.
   double least_curvature = unknown;  // At most its least eigenvalue.
 
+  // For a loss that completes its evaluations; see abi/loss.h.
+  Vector extras = {};
+  bool settled = false;
+  Vector shortcut = {};  // Empty for none.
+
   bool finite() const { return std::isfinite(value) && gradient.allFinite(); }
 
   // Runs fill(mf_evaluation*) across the interface.
   template <class Fill>
-  static Evaluation receive(Index size, Fill fill) {
-    Vector gradient = Vector::Zero(size);
-    mf_evaluation raw{0, unknown, unknown, gradient.data()};
-    fill(&raw);
-    return {raw.value, std::move(gradient), raw.mean_curvature, raw.least_curvature};
+  static Evaluation receive(Index size, Fill fill, Index extra_size = 0) {
+    Evaluation at{0, Vector::Zero(size), unknown, unknown, Vector::Zero(extra_size)};
+    at.lend(fill);
+    return at;
+  }
+
+  // Runs use(mf_evaluation*) on this evaluation, and takes over what it changed.
+  template <class Use>
+  void lend(Use use) {
+    const bool had_shortcut = shortcut.size() > 0;
+    shortcut.resize(gradient.size());
+    mf_evaluation raw{value,           mean_curvature,       least_curvature,
+                      gradient.data(), extras.size(),        extras.data(),
+                      settled ? 1 : 0, had_shortcut ? 1 : 0, shortcut.data()};
+    use(&raw);
+    value = raw.value;
+    mean_curvature = raw.mean_curvature;
+    least_curvature = raw.least_curvature;
+    settled = raw.settled != 0;
+    if (raw.has_shortcut == 0) shortcut.resize(0);
+  }
+
+  static Evaluation copy_of(Index size, const mf_evaluation& raw) {
+    return {raw.value,
+            view(raw.gradient, size),
+            raw.mean_curvature,
+            raw.least_curvature,
+            view(raw.extras, raw.extra_size),
+            raw.settled != 0,
+            view(raw.shortcut, raw.has_shortcut != 0 ? size : 0)};
   }
 
   void send(Index size, mf_evaluation* raw) const {
-    if (gradient.size() != size) {
-      throw failure("expected a gradient of ", size, " numbers, found ", gradient.size());
+    if (gradient.size() != size || (raw->extra_size > 0 && extras.size() != raw->extra_size)) {
+      throw failure("expected a gradient of ", size, " numbers and ", raw->extra_size,
+                    " extras, found ", gradient.size(), " and ", extras.size());
     }
     raw->value = value;
     raw->mean_curvature = mean_curvature;
     raw->least_curvature = least_curvature;
     VectorSpan(raw->gradient, size) = gradient;
+    if (raw->extra_size > 0) VectorSpan(raw->extras, raw->extra_size) = extras;
+    raw->settled = settled ? 1 : 0;
+    raw->has_shortcut = shortcut.size() == size ? 1 : 0;
+    if (raw->has_shortcut != 0) VectorSpan(raw->shortcut, size) = shortcut;
   }
 };
 
@@ -60,6 +95,7 @@ inline double resolution(const Manifold& space, VectorView point) {
 // The tolerance shrinks with data of a spread below 1, and never asks for more than doubles hold.
 inline bool close_enough(const Manifold& space, VectorView point, const Evaluation& at,
                          double step_length, double tolerance) {
+  if (at.settled) return true;
   const double gradient_norm = space.norm(point, at.gradient);
   const double reach = std::min(length_scale(at), space.injectivity_radius());
   if (gradient_norm == 0) return true;

@@ -13,8 +13,8 @@ namespace mf {
 struct Objective {
   Manifold space;
   std::function<Evaluation(VectorView point)> evaluate;
-  // Optional. Replaces the tangent by about the inverse Hessian times it, or returns false.
-  std::function<bool(VectorView point, VectorSpan tangent)> precondition = {};
+  // Optional. May change the tangent; returns MF_DECLINED, MF_PRECONDITIONED or MF_WHOLE_STEP.
+  std::function<int32_t(VectorView point, VectorSpan tangent)> precondition = {};
 };
 
 struct SolverSettings {
@@ -57,6 +57,10 @@ class Problem {
   const Shards& shards() const { return shards_; }
   const Manifold& space() const { return space_; }
   double tolerance() const { return problem_->tolerance; }
+
+  // One of the loss's tables; its `table` is nullptr if the loss lacks it.
+  mf_interface find(const char* table) const { return problem_->find(problem_->self, table); }
+  const void* prepared(Index shard) const { return problem_->shard(problem_->self, shard); }
 
   Vector pooled_start() const {
     Vector point(space_.size());
@@ -114,7 +118,7 @@ class Problem {
     const auto& objective = *static_cast<Objective*>(user);
     const Index size = objective.space.size();
     return guard(error, [&] {
-      *applied = objective.precondition(view(point, size), VectorSpan(tangent, size)) ? 1 : 0;
+      *applied = objective.precondition(view(point, size), VectorSpan(tangent, size));
     });
   }
 

@@ -38,26 +38,46 @@ class Rows {
     return replaced;
   }
 
-  Vector row(Index index) const {
-    Vector scratch(width());
-    return view(read(index, 1, scratch.data()), width());
+  // The codes of a label column, one a row, and how many labels it has in all shards.
+  const int32_t* labels(Index column) const { return rows_->labels[column]; }
+  Index label_count(Index column) const { return rows_->label_counts[column]; }
+
+  // The values may lie in `scratch`, which is grown to fit.
+  Block block(Index first, Index rows, Vector& scratch) const {
+    if (values_ == nullptr && scratch.size() < rows * width()) scratch.resize(rows * width());
+    return {first, BatchView(read(first, rows, scratch.data()), rows, width()),
+            rows_->weights != nullptr ? rows_->weights + first : nullptr};
+  }
+
+  Batch copy(Index first, Index rows) const {
+    Vector scratch;
+    return block(first, rows, scratch).values;
+  }
+
+  Vector row(Index index) const { return copy(index, 1).transpose(); }
+
+  // nullptr for ones.
+  const double* weights() const { return rows_->weights; }
+
+  Index block_rows() const {
+    return std::clamp<Index>(block_values / std::max<Index>(width(), 1), 16, 4096) / 16 * 16;
   }
 
   // The total of what add(block, sums) adds for each block, on the host's threads.
   template <class Add>
   Vector sum(Index size, Add add) const {
-    const Index block_rows = std::clamp<Index>(block_values / width(), 16, 4096) / 16 * 16;
-    const Index blocks_a_task = std::clamp<Index>(count() / block_rows / 32, 1, 16);
-    return parallel_sum(
-        count(), block_rows * blocks_a_task, size, [&](Index first, Index last, VectorSpan sums) {
-          Vector scratch(values_ != nullptr ? 0 : std::min(block_rows, last - first) * width());
-          for (; first < last; first += block_rows) {
-            const Index rows = std::min(block_rows, last - first);
-            const Block block{first, BatchView(read(first, rows, scratch.data()), rows, width()),
-                              rows_->weights != nullptr ? rows_->weights + first : nullptr};
-            at_row(first, [&] { add(block, sums); });
-          }
-        });
+    const Index step = block_rows();
+    // Each task has sums of its own to clear and add, which must cost little beside its rows.
+    const Index blocks_a_task = std::max(std::clamp<Index>(count() / step / 32, 1, 16),
+                                         64 * size / (step * std::max<Index>(width(), 1)));
+    return parallel_sum(count(), step * blocks_a_task, size,
+                        [&](Index first, Index last, VectorSpan sums) {
+                          Vector scratch;
+                          for (; first < last; first += step) {
+                            const Block rows = block(first, std::min(step, last - first), scratch);
+                            at_row(first, [&] { add(rows, sums); });
+                          }
+                        });
   }
 
   template <class Visit>

@@ -14,6 +14,7 @@ class Shards {
 
   Index count() const { return shards_->count; }
   Index rows(Index shard) const { return shards_->rows[shard]; }
+  double total_weight() const { return shards_->total_weight; }
   Eigen::Map<const Vector> shares() const { return view(shards_->shares, count()); }
 
   template <class Write>

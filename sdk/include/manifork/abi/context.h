@@ -13,7 +13,10 @@ typedef struct mf_option {
   const char* text; /* The text, or NULL for another type. */
 } mf_option;
 
-/* Writes into the result. Keys are overwritten; a repeated warning is kept once. Any thread. */
+/* Writes into the result. A key is a JSON pointer from "metrics" ("rmse", "summary/alpha/mean"),
+ * or with a leading slash from the top ("/uncertainty/radius"); "/round/NAME" is in the history's
+ * record of the latest round. Rank 0's values count; a repeated warning is kept once. Any thread.
+ */
 typedef struct mf_report {
   uint32_t struct_size;
   void* self;
@@ -35,6 +38,10 @@ typedef struct mf_context {
 
   /* Looks one option up by JSON pointer ("/layout"), for plugins with no parser. Any thread. */
   mf_option (*option)(const void* self, const char* pointer);
+
+  /* The same in the whole job, with its defaults filled in, and besides in "/columns", the names of
+   * the data's numeric columns if they have any, and "/truth", what a generator reported. */
+  mf_option (*job)(const void* self, const char* pointer);
 
   /* Makes a manifold for rows of the given shape. `choice` is JSON text as in a job, a name or an
    * object; NULL asks for the job's manifold. The host owns the result. One thread at a time. */

@@ -16,14 +16,28 @@ typedef struct mf_rows {
   /* Returns the rows [first, first + count) end to end: in place if they are stored so, or else
    * converted into `scratch`, which holds count * width doubles. */
   const double* (*read)(const void* self, int64_t first, int64_t count, double* scratch);
+
+  /* The columns that the manifest declares as labels come as codes, one array of `count` for each,
+   * and are not among the `width` numbers. A code means the same in every shard, and runs from 0
+   * to below that column's label count. A loss with labels has its rows only during `prepare`. */
+  int64_t label_columns;
+  const int32_t* const* labels;
+  const int64_t* label_counts;
 } mf_rows;
 
-/* The caller sets the value and the gradient to zero and the curvatures to NaN, for unknown. */
+/* The caller sets the curvatures to NaN, for unknown, and all else to zero. */
 typedef struct mf_evaluation {
   double value;
   double mean_curvature;  /* The Hessian's mean eigenvalue, roughly. It scales the first step. */
   double least_curvature; /* At most its least eigenvalue. It bounds the distance left. */
   double* gradient;       /* Riemannian. */
+
+  /* The rest is for a loss that offers MF_COMPLETION. */
+  int64_t extra_size; /* The caller's, and 0 if it does not want them. */
+  double* extras;
+  int32_t settled;      /* Nonzero if by the loss's own rule this point is good enough. */
+  int32_t has_shortcut; /* Nonzero if the next array was written. */
+  double* shortcut;     /* A step that may end at the minimum, as onto a kink. Solvers try it. */
 } mf_evaluation;
 
 #define MF_LOSS "loss/1"
@@ -32,7 +46,7 @@ typedef struct mf_loss_table {
   mf_status (*create)(const mf_context* context, const mf_shape* row, void** self, mf_error* error);
   void (*destroy)(void* self);
 
-  /* The manifold to optimise over, from the context's make_manifold. */
+  /* The manifold to optimise over, from the context's make_manifold. Asked for after set-up. */
   const mf_manifold* (*space)(const void* self);
 
   /* Checks a shard's rows, and works out once whatever does not depend on the point. */
@@ -43,13 +57,3 @@ typedef struct mf_loss_table {
   mf_status (*evaluate)(const void* self, const void* shard, const double* point,
                         mf_evaluation* sums, mf_error* error);
 } mf_loss_table;
-
-/* A first point from summaries that add up over shards. Fallback: a random point. */
-#define MF_START "start/1"
-typedef struct mf_start_table {
-  uint32_t struct_size;
-  int64_t (*summary_size)(const void* self);
-  mf_status (*summarise)(const void* self, const void* shard, double* summary, mf_error* error);
-  /* MF_OUT_OF_DOMAIN if the summary singles out no point. */
-  mf_status (*start)(const void* self, const double* summary, double* point, mf_error* error);
-} mf_start_table;

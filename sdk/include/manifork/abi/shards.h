@@ -2,7 +2,7 @@
  *
  * The same code runs in every process, and each must make the same collective calls in the same
  * order, from the thread that the host called it on. If one process fails, the collective returns
- * its error in all of them. A round that the budget has no room for returns MF_STOPPED. */
+ * its error in all of them. A strategy's round beyond the budget returns MF_STOPPED. */
 #pragma once
 
 #include "manifork/abi/base.h"
@@ -17,6 +17,7 @@ typedef struct mf_shards {
   int64_t count;
   const int64_t* rows;  /* Of each shard. */
   const double* shares; /* Of the total weight; they add up to 1, and some may be 0. */
+  double total_weight;
 
   /* One round. Every process receives the total of the messages, of `size` doubles. */
   mf_status (*sum)(void* self, int64_t size, mf_message_fn write, void* user, double* total,

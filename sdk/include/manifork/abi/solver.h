@@ -3,6 +3,12 @@
 
 #include "manifork/abi/loss.h"
 
+enum {
+  MF_DECLINED = 0,
+  MF_PRECONDITIONED = 1, /* Multiplied by an estimate of the inverse Hessian. */
+  MF_WHOLE_STEP = 2      /* Replaced by the step to take, whatever past steps suggest. */
+};
+
 /* The callbacks run on the thread that called minimise, so they may be collective. */
 typedef struct mf_objective {
   uint32_t struct_size;
@@ -12,8 +18,8 @@ typedef struct mf_objective {
   mf_status (*evaluate)(void* user, const double* point, mf_evaluation* evaluation,
                         mf_error* error);
 
-  /* May be NULL. L-BFGS calls it once a step, at a point that it has evaluated. Replaces `tangent`
-   * by an estimate of the inverse Hessian times it and sets `applied`, or leaves both alone. */
+  /* May be NULL. L-BFGS calls it once a step, at a point that it has evaluated. It may change
+   * `tangent`, and says how in `applied`. */
   mf_status (*precondition)(void* user, const double* point, double* tangent, int32_t* applied,
                             mf_error* error);
 } mf_objective;

@@ -31,6 +31,12 @@ typedef struct mf_problem {
   mf_status (*minimise)(void* self, const mf_objective* objective,
                         const mf_solver_settings* settings, double* point, mf_outcome* outcome,
                         mf_error* error);
+
+  /* One of the loss's tables by name, and a shard as the loss prepared it (NULL unless this process
+   * holds it and it has weight). A strategy and a loss may so share a table that the host does not
+   * know. Any thread. */
+  mf_interface (*find)(void* self, const char* table_name);
+  const void* (*shard)(void* self, int64_t shard);
 } mf_problem;
 
 #define MF_STRATEGY "strategy/1"

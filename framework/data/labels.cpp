@@ -1,0 +1,160 @@
+#include "data/labels.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+
+#include "data/csv_writer.hpp"
+#include "data/fields.hpp"
+#include "manifork/host.hpp"
+
+namespace manifork {
+namespace {
+
+constexpr int32_t key_limit = 100'000'000;
+
+// A set of whole numbers that tells each one's place in it, at a bit and a half for every number
+// up to the largest.
+class NumberSet {
+ public:
+  void insert(int32_t number) {
+    if (number / 64 >= std::ssize(words_)) words_.resize(number / 64 * 3 / 2 + 1);
+    words_[number / 64] |= uint64_t{1} << (number % 64U);
+  }
+
+  // Ascending. Call it before place().
+  std::vector<int32_t> list() {
+    std::vector<int32_t> numbers;
+    before_.clear();
+    for (uint64_t word : words_) {
+      const auto base = static_cast<int32_t>(64 * before_.size());
+      before_.push_back(static_cast<int32_t>(numbers.size()));
+      for (; word != 0; word &= word - 1) numbers.push_back(base + std::countr_zero(word));
+    }
+    return numbers;
+  }
+
+  int32_t place(int32_t number) const {
+    const uint64_t lower = (uint64_t{1} << (number % 64U)) - 1;
+    return before_[number / 64] + std::popcount(words_[number / 64] & lower);
+  }
+
+ private:
+  std::vector<uint64_t> words_;
+  std::vector<int32_t> before_;
+};
+
+// Collective: the texts of all ranks, sorted and each once.
+std::vector<std::string> merge_texts(const std::unordered_map<std::string_view, int32_t>& own,
+                                     Team& team) {
+  std::vector<char> letters;
+  std::vector<size_t> lengths;
+  for (const auto& entry : own) {
+    letters.insert(letters.end(), entry.first.begin(), entry.first.end());
+    lengths.push_back(entry.first.size());
+  }
+  letters = team.all_gather(letters);
+  std::vector<std::string> texts;
+  const char* next = letters.data();
+  for (const size_t length : team.all_gather(lengths)) {
+    texts.emplace_back(std::exchange(next, next + length), length);
+  }
+  std::ranges::sort(texts);
+  texts.erase(std::unique(texts.begin(), texts.end()), texts.end());
+  return texts;
+}
+
+}  // namespace
+
+void LabelRunBuilder::add(std::string_view field) {
+  int32_t number = -1;
+  const char* end = field.data() + field.size();
+  const bool canonical = field[0] > '0' || field.size() == 1;
+  if (canonical && std::from_chars(field.data(), end, number).ptr == end && number >= 0 &&
+      number < key_limit) {
+    return run_.keys.push_back(number);
+  }
+  const auto [entry, added] =
+      known_fields_.try_emplace(field, ~static_cast<int32_t>(run_.texts.size()));
+  if (added) run_.texts.push_back(unescape(field));
+  run_.keys.push_back(entry->second);
+}
+
+void LabelRunBuilder::add(double number) {
+  if (number >= 0 && number < key_limit && static_cast<int32_t>(number) == number) {
+    return run_.keys.push_back(static_cast<int32_t>(number));
+  }
+  const auto [entry, added] =
+      known_numbers_.try_emplace(number, ~static_cast<int32_t>(run_.texts.size()));
+  if (added) append_csv_number(run_.texts.emplace_back(), number);
+  run_.keys.push_back(entry->second);
+}
+
+LabelRun LabelRunBuilder::finish() {
+  run_.keys.shrink_to_fit();
+  return std::move(run_);
+}
+
+void Labels::append(Labels&& other) {
+  for (LabelRun& run : other.runs_) append(std::move(run));
+}
+
+void Labels::encode(Team& team) {
+  NumberSet numbers;
+  std::unordered_map<std::string_view, int32_t> text_codes;
+  std::vector<Index> starts{0};
+  for (const LabelRun& run : runs_) {
+    for (const int32_t key : run.keys) {
+      if (key >= 0) numbers.insert(key);
+    }
+    for (const std::string& text : run.texts) text_codes.try_emplace(text);
+    starts.push_back(starts.back() + std::ssize(run.keys));
+  }
+  for (const int32_t number : team.all_gather(numbers.list())) numbers.insert(number);
+  for (const int32_t number : numbers.list()) names.push_back(std::to_string(number));
+  for (std::string& text : merge_texts(text_codes, team)) {
+    if (const auto own = text_codes.find(text); own != text_codes.end()) {
+      own->second = static_cast<int32_t>(names.size());
+    }
+    names.push_back(std::move(text));
+  }
+
+  codes.resize(starts.back());
+  mf::parallel_for(std::ssize(runs_), [&](Index i) {
+    std::vector<int32_t> of_text;
+    for (const std::string& text : runs_[i].texts) of_text.push_back(text_codes.at(text));
+    const std::vector<int32_t> keys = std::move(runs_[i].keys);
+    std::ranges::transform(keys, codes.data() + starts[i], [&](int32_t key) {
+      return key >= 0 ? numbers.place(key) : of_text[~key];
+    });
+  });
+  runs_.clear();
+}
+
+void Labels::recode(const std::vector<std::string>& known) {
+  std::vector<int32_t> places = find_labels(names, known);
+  const std::vector<std::string> own = std::exchange(names, known);
+  for (size_t code = 0; code < own.size(); ++code) {
+    if (places[code] >= 0) continue;
+    places[code] = static_cast<int32_t>(names.size());
+    names.push_back(own[code]);
+  }
+  for (int32_t& code : codes) code = places[code];
+}
+
+std::vector<int32_t> find_labels(const std::vector<std::string>& names,
+                                 const std::vector<std::string>& known) {
+  std::unordered_map<std::string_view, size_t> codes(names.size());
+  for (size_t code = 0; code < names.size(); ++code) codes.emplace(names[code], code);
+  std::vector<int32_t> places(names.size(), -1);
+  for (size_t place = 0; place < known.size(); ++place) {
+    if (const auto found = codes.find(known[place]); found != codes.end()) {
+      places[found->second] = static_cast<int32_t>(place);
+    }
+  }
+  return places;
+}
+
+}  // namespace manifork

@@ -1,0 +1,90 @@
+#include "run/loaded.hpp"
+
+#include <algorithm>
+
+#include "plugins/cpu_level.hpp"
+#include "run/result.hpp"
+#include "support/text.hpp"
+
+namespace manifork {
+namespace {
+
+// Ranks must round alike to take the same steps, so all use the level of the weakest.
+int common_cpu_level(Team& team) {
+  return std::ranges::min(team.all_gather(std::vector{cpu_level()}));
+}
+
+bool starts_from_model(const Job& job) {
+  return job.document.contains("start") &&
+         job.loss.manifest->document["data"]["warm_start"] == true;
+}
+
+std::unique_ptr<Model> earlier_model(const Job& job, const Dataset& data) {
+  const Json& start = job.document["start"];
+  if (!start.is_string())
+    throw input_error("expected the folder of an earlier result, found a list");
+  std::unique_ptr<Model> model = load_model(start.get<std::string>());
+  const std::vector<Labels>& labels = data.table().labels;
+  for (size_t k = 0; k < std::min(labels.size(), model->dictionaries.size()); ++k) {
+    const std::vector<int32_t> codes = find_labels(labels[k].names, model->dictionaries[k]);
+    const std::vector<double> values(codes.begin(), codes.end());
+    model->put(fmt::format("labels/{}", k), mf::Shape(std::ssize(values)), values.data());
+  }
+  return model;
+}
+
+}  // namespace
+
+Loaded::Loaded(const Job& job, Session& session, bool first_rows_only)
+    : loader(session.registry, common_cpu_level(session.team), job.seed, job.manifold) {
+  loader.job() = job.document;
+  loader.load(*job.manifold.manifest);
+  const auto* reader = loader.load(*job.loss.manifest).find<mf_reader_table>(MF_READER);
+  strategy.emplace(loader, job.strategy, report);
+
+  const auto source = [&](const JobData& keys, std::optional<Generator>& made, Index first_row) {
+    if (keys.generator) at_place(job.source, [&] { made.emplace(loader, *keys.generator); });
+    DataSource result{keys.request, made ? &*made : nullptr, first_row, first_rows_only};
+    result.request.reader = reader;
+    return result;
+  };
+  data.emplace(source(job.data, generator, 0), job.shards, job.seed, session.team,
+               session.progress);
+  if (job.test) {
+    DataSource held_out = source(*job.test, test_generator, generator ? generator->rows() : 0);
+    select_like(held_out.request, data->table().label_names, data->table().names);
+    test = Dataset::whole(held_out, session.progress, data->dictionaries());
+    if (test->row_shape().size() != data->row_shape().size()) {
+      throw input_error("{}: expected {} in a row, as in the data, found {}", held_out.describe(),
+                        counted(data->row_shape().size(), "number"), test->row_shape().size());
+    }
+  }
+  if (starts_from_model(job)) {
+    earlier = at_place(job.source + ": start", [&] { return earlier_model(job, *data); });
+  }
+
+  if (!data->table().names.empty()) loader.job()["columns"] = data->table().names;
+  if (generator) loader.job()["truth"] = generator->truth();
+  at_place(job.source, [&] { loss.emplace(loader, job.loss, report, *data); });
+}
+
+std::optional<mf::Vector> given_start(const Job& job, const mf::Manifold& space) {
+  if (!job.document.contains("start") || starts_from_model(job)) return std::nullopt;
+  const Json& start = job.document["start"];
+  return at_place(job.source + ": start", [&] {
+    std::vector<double> numbers;
+    if (start.is_array()) {
+      for (const Json& row : start) numbers.insert(numbers.end(), row.begin(), row.end());
+    }
+    const mf::Vector row = start.is_array()
+                               ? mf::Vector(mf::view(numbers.data(), std::ssize(numbers)))
+                               : load_estimate(start.get<std::string>());
+    if (row.size() != space.row_shape().size()) {
+      throw input_error("expected a point of {} numbers, found {}", space.row_shape().size(),
+                        row.size());
+    }
+    return space.read(row);
+  });
+}
+
+}  // namespace manifork

@@ -1,0 +1,33 @@
+// A job's plugins and data, loaded in the order in which their errors are cheapest to find.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "data/generator.hpp"
+#include "job/job.hpp"
+#include "run/model.hpp"
+#include "run/session.hpp"
+#include "run/sharded_loss.hpp"
+
+namespace manifork {
+
+struct Loaded {
+  // Collective.
+  Loaded(const Job& job, Session& session, bool first_rows_only);
+
+  Loader loader;
+  Report report;
+  std::optional<PluginContext> strategy;
+  std::optional<Generator> generator;
+  std::optional<Generator> test_generator;
+  std::optional<Dataset> data;
+  std::unique_ptr<Dataset> test;
+  std::unique_ptr<Model> earlier;  // For a loss that takes its start from a model.
+  std::optional<ShardedLoss> loss;
+};
+
+// The job's start as a point of the space; none if it has none, or if the loss reads its own.
+std::optional<mf::Vector> given_start(const Job& job, const mf::Manifold& space);
+
+}  // namespace manifork

@@ -1,0 +1,27 @@
+// What the caller provides besides the job.
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "comm/team.hpp"
+#include "plugins/registry.hpp"
+#include "support/progress.hpp"
+
+namespace manifork {
+
+struct Session {
+  Team& team;
+  const Registry& registry;
+  std::optional<int> threads = {};  // Default: this rank's share of the cores.
+  bool keeps_model = false;         // Whether the result will be saved.
+  Progress progress = {};
+  // Once `solving` is set, a signal handler may set `interrupted` to end the run within a round.
+  std::atomic<bool> solving = false;
+  std::atomic<bool> interrupted = false;
+
+  // Collective.
+  int thread_count() const { return threads.value_or(default_threads(team)); }
+};
+
+}  // namespace manifork
