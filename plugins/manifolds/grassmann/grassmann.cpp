@@ -2,8 +2,9 @@
 // span it, and a tangent there is an M x r matrix with X^T V = 0. Every cost is O(M r^2).
 #include <numbers>
 
-#include "manifork/decompositions.hpp"
-#include "manifork/geometry.hpp"
+#include "manifork/log_sum.hpp"
+#include "manifork/skew.hpp"
+#include "manifork/subspaces.hpp"
 #include "manifork/wrapped_normal.hpp"
 #include "sketch.hpp"
 
@@ -11,13 +12,6 @@ namespace grassmann {
 namespace {
 
 using namespace mf;
-
-// (I - X X^T) Y, by way of Y - X, which is exact for nearby bases.
-Matrix across(const MatrixView& x, const MatrixView& y) {
-  Matrix gap = y - x;
-  gap -= times(x, transposed_times(x, gap));
-  return gap;
-}
 
 // With X^T Y = U cos V^T, the columns of X U turn into those of Y V through the principal angles.
 // Those come from both sine and cosine, to keep their digits at 0 and at a right angle.
@@ -84,13 +78,8 @@ class Grassmann {
     return flatten(pair.stretched(pair.cosines.values.cwiseInverse()));
   }
 
-  // X cos T + V sinc T, where T^2 = V^T V.
   Vector exp(VectorView x, VectorView v) const {
-    Spectrum angles(transposed_times(matrix(v), matrix(v)));
-    angles.values = angles.values.cwiseAbs().cwiseSqrt();
-    Matrix moved = times(matrix(x), angles.map([](double t) { return std::cos(t); }));
-    moved += times(matrix(v), angles.map(sinc));
-    return flatten(polar_factor(moved));
+    return flatten(polar_factor(turn_towards(matrix(x), matrix(v))));
   }
 
   Vector log(VectorView x, VectorView y) const {
@@ -101,17 +90,14 @@ class Grassmann {
     return PrincipalAngles(matrix(x), matrix(y)).angles.norm();
   }
 
-  // Parallel transport, into Y's own basis: (I - (X U + Y V) (1 + cos)^-1 V^T Y^T) D U V^T.
+  // Parallel transport, into Y's own basis.
   void transport_all(VectorView x, VectorView y, BatchSpan tangents) const {
-    const Svd cosines(transposed_times(matrix(x), matrix(y)));
-    const Matrix change_of_basis = cosines.orthogonal();
-    const Matrix damped = scale_rows((1 + cosines.values.array()).inverse(), cosines.right);
-    Matrix middle = times(matrix(x), transposed_times(cosines.left, damped));
-    middle += times(matrix(y), transposed_times(cosines.right, damped));
+    if (tangents.rows() == 0) return;
+    const DirectRotation rotation(matrix(x), matrix(y));
+    const Matrix change_of_basis = rotation.change_of_basis();
     for (Index i = 0; i < tangents.rows(); ++i) {
       BatchSpan tangent(&tangents(i, 0), rows_, rank_);
-      const Matrix turned = times(tangent, change_of_basis);
-      tangent = turned - times(middle, transposed_times(matrix(y), turned));
+      tangent = rotation.turn(times(tangent, change_of_basis));
     }
   }
 
@@ -131,20 +117,7 @@ class Grassmann {
   // A basis that depends on the subspace alone: the projections of the axes that lie most within
   // it, made orthonormal in turn.
   Vector write(VectorView point) const {
-    const auto x = matrix(point);
-    Vector left_over = x.rowwise().squaredNorm();
-    Matrix turn(0, rank_);
-    for (Index k = 0; k < rank_; ++k) {
-      // The first that is about the longest, so that rounding does not break a tie.
-      const double long_enough = 0.7071 * left_over.maxCoeff();
-      Index axis = 0;
-      while (left_over[axis] < long_enough) ++axis;
-      turn.conservativeResize(k + 1, rank_);
-      turn.row(k) = x.row(axis);
-      orthonormalise_rows(turn, k);
-      for (Index i = 0; i < rows_; ++i) left_over[i] -= std::pow(x.row(i).dot(turn.row(k)), 2);
-    }
-    return flatten(times_transposed(x, turn));
+    return flatten(times_transposed(matrix(point), pivot_axes(matrix(point))));
   }
 
   Index centroid_size() const { return sketch_.size(); }
@@ -158,16 +131,12 @@ class Grassmann {
   Vector centroid(VectorView mean) const { return flatten(sketch_.leading_subspace(mean)); }
 
   mf_curvature add_logs(VectorView x, BatchView points, const Weigh& weigh, VectorSpan sum) const {
-    mf_curvature total{0, 0};
-    for (Index i = 0; i < points.rows(); ++i) {
-      const PrincipalAngles pair(matrix(x), matrix(row_of(points, i)));
-      const double coefficient = weigh(i, pair.angles.norm());
-      sum += coefficient * flatten(pair.log());
+    return sum_logs(points, weigh, sum, [&](VectorView y, VectorSpan log) {
+      const PrincipalAngles pair(matrix(x), matrix(y));
+      log = flatten(pair.log());
       const mf_curvature own = curvature(pair.angles.tail(std::min(rank_, rows_ - rank_)));
-      total.mean += coefficient * own.mean;
-      total.least += coefficient * own.least;
-    }
-    return total;
+      return LogTerm{pair.angles.norm(), own.mean, own.least};
+    });
   }
 
   // The embedding is X X^T / sqrt 2, where the distance is the 2-norm of the sines. With
@@ -176,17 +145,12 @@ class Grassmann {
                           VectorSpan sum) const {
     const double spread =
         1 / static_cast<double>(rank_) + 1 / static_cast<double>(std::max<Index>(rows_ - rank_, 1));
-    mf_curvature total{0, 0};
-    for (Index i = 0; i < points.rows(); ++i) {
-      const auto y = matrix(row_of(points, i));
-      const Matrix sines = across(matrix(x), y);
+    return sum_logs(points, weigh, sum, [&](VectorView y, VectorSpan log) {
+      const Matrix sines = across(matrix(x), matrix(y));
       const double square = sines.squaredNorm();
-      const double coefficient = weigh(i, std::sqrt(square));
-      sum += coefficient * flatten(times(sines, transposed_times(y, matrix(x))));
-      total.mean += coefficient * (1 - spread * square);
-      total.least += coefficient * (1 - 2 * std::min(square, 1.0));
-    }
-    return total;
+      log = flatten(times(sines, transposed_times(matrix(y), matrix(x))));
+      return LogTerm{std::sqrt(square), 1 - spread * square, 1 - 2 * std::min(square, 1.0)};
+    });
   }
 
  private:

@@ -3,16 +3,16 @@
 
 #include <cmath>
 
-#include "manifork/context.hpp"
+#include "manifork/decompositions.hpp"
+#include "manifork/export/manifold.hpp"
 
 namespace mf {
 
 inline double sinc(double t) { return t == 0 ? 1 : std::sin(t) / t; }
 
-// Across a geodesic of length d in a plane of curvature K, the Hessian of d^2 / 2 has the
-// eigenvalue t cot t if K > 0, and t coth t if K < 0, where t = d sqrt|K|.
+// Across a geodesic of length d in a plane of curvature K > 0, the Hessian of d^2 / 2 has the
+// eigenvalue t cot t, where t = d sqrt K.
 inline double t_cot_t(double t) { return t == 0 ? 1 : t / std::tan(t); }
-inline double t_coth_t(double t) { return t == 0 ? 1 : t / std::tanh(t); }
 
 // The shape of a point with orthonormal columns, from that of a row and the option `rank`.
 inline Shape frame_shape(const Context& context, const Shape& row) {
@@ -30,6 +30,18 @@ inline Shape frame_shape(const Context& context, const Shape& row) {
   const Index rows = row.rank == 1 ? row.size() / rank : row.extents[0];
   if (rank > rows) throw bad_input("rank ", rank, " exceeds the dimension of the space, ", rows);
   return {rows, rank};
+}
+
+// The nearest matrix with orthonormal columns, if rounding in a file explains the difference.
+inline Matrix checked_frame(const MatrixView& given, const char* hint) {
+  Matrix defect = transposed_times(given, given);
+  defect.diagonal().array() -= 1;
+  const double worst = defect.allFinite() ? defect.cwiseAbs().maxCoeff() : infinity;
+  if (worst > 2 * file_rounding || defect.norm() > 0.5) {
+    throw bad_input("expected orthonormal columns, found X^T X to differ from the identity by ",
+                    worst, hint);
+  }
+  return polar_factor(given);
 }
 
 // The n of a row that is an n x n matrix, flat or not; 0 if it is none.

@@ -31,6 +31,19 @@ namespace detail {
 // Below this many multiplications, plain loops beat a blocked product.
 inline constexpr Index small_product = 1000;
 
+template <class Left, class Right>
+Matrix plain_product(const Left& a, const Right& b) {
+  Matrix product(a.rows(), b.cols());
+  for (Index i = 0; i < a.rows(); ++i) {
+    for (Index j = 0; j < b.cols(); ++j) {
+      double sum = 0;
+      for (Index k = 0; k < a.cols(); ++k) sum += a(i, k) * b(k, j);
+      product(i, j) = sum;
+    }
+  }
+  return product;
+}
+
 // How many rows of a tall product are worth a task.
 inline Index rows_per_task(Index rows, Index work_per_row) {
   return std::max(1'000'000 / work_per_row + 1, rows / 16 + 1);
@@ -40,17 +53,8 @@ inline Index rows_per_task(Index rows, Index work_per_row) {
 
 // A B
 inline Matrix times(const MatrixView& a, const MatrixView& b) {
+  if (a.rows() * b.size() <= detail::small_product) return detail::plain_product(a, b);
   Matrix product(a.rows(), b.cols());
-  if (a.rows() * b.size() <= detail::small_product) {
-    for (Index i = 0; i < a.rows(); ++i) {
-      for (Index j = 0; j < b.cols(); ++j) {
-        double sum = 0;
-        for (Index k = 0; k < a.cols(); ++k) sum += a(i, k) * b(k, j);
-        product(i, j) = sum;
-      }
-    }
-    return product;
-  }
   const auto fill = [&](Index first, Index last, const VectorSpan& /*sums*/) {
     product.middleRows(first, last - first).noalias() = a.middleRows(first, last - first) * b;
   };
@@ -65,17 +69,8 @@ inline Matrix times(const MatrixView& a, const MatrixView& b) {
 
 // A^T B
 inline Matrix transposed_times(const MatrixView& a, const MatrixView& b) {
+  if (a.cols() * b.size() <= detail::small_product) return detail::plain_product(a.transpose(), b);
   Matrix product = Matrix::Zero(a.cols(), b.cols());
-  if (a.rows() * product.size() <= detail::small_product) {
-    for (Index i = 0; i < a.cols(); ++i) {
-      for (Index j = 0; j < b.cols(); ++j) {
-        double sum = 0;
-        for (Index k = 0; k < a.rows(); ++k) sum += a(k, i) * b(k, j);
-        product(i, j) = sum;
-      }
-    }
-    return product;
-  }
   const auto add = [&](Index first, Index last, VectorSpan sums) {
     BatchSpan(sums.data(), a.cols(), b.cols()).noalias() +=
         a.middleRows(first, last - first).transpose() * b.middleRows(first, last - first);
@@ -92,6 +87,7 @@ inline Matrix transposed_times(const MatrixView& a, const MatrixView& b) {
 
 // A B^T, for a small B.
 inline Matrix times_transposed(const MatrixView& a, const MatrixView& b) {
+  if (a.rows() * b.size() <= detail::small_product) return detail::plain_product(a, b.transpose());
   return times(a, Matrix(b.transpose()));
 }
 

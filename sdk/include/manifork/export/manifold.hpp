@@ -50,13 +50,6 @@ struct Weigh {
   void operator()(Index first, Index count, const double* distances, double* coefficients) const {
     function(user, first, count, distances, coefficients);
   }
-
-  // The coefficient of one point.
-  double operator()(Index index, double distance) const {
-    double coefficient = 0;
-    function(user, index, 1, &distance, &coefficient);
-    return coefficient;
-  }
 };
 
 // How far from the manifold, relative to its size, rounding in a file may leave a point.

@@ -1,0 +1,1 @@
+manifork_add_plugin(spd VECTORISED SOURCES spd.cpp LIBRARIES manifork_highway)
