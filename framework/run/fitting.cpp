@@ -3,6 +3,7 @@
 #include "run/groups.hpp"
 #include "run/rivals.hpp"
 #include "run/uncertainty.hpp"
+#include "solvers/solvers.hpp"
 
 namespace manifork {
 
@@ -37,7 +38,8 @@ Fitting::Fitting(const Job& job, Loaded& loaded, Session& session)
                       Result& result = static_cast<Fitting*>(self)->result_;
                       result.shape = *shape;
                       result.estimate = mf::view(values, result.shape.size());
-                    }} {
+                    },
+                .minimise = &minimise_for_plugin} {
   session.progress.begin("checking the rows");
   loss_.prepare_shards();
   if (job.data.request.selection.leading_labels > 0) loaded.data->release_rows();

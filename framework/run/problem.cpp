@@ -8,29 +8,6 @@
 namespace manifork {
 namespace {
 
-mf_status minimise_for_plugin(void* /*self*/, const mf_objective* raw,
-                              const mf_solver_settings* settings, double* point,
-                              mf_outcome* outcome, mf_error* error) {
-  return mf::guard(error, [&] {
-    const mf::Manifold space(raw->space);
-    mf::Objective objective{space, [&](mf::VectorView at) {
-                              return mf::Evaluation::receive(space.size(), [&](mf_evaluation* out) {
-                                mf::call(raw->evaluate, raw->user, at.data(), out);
-                              });
-                            }};
-    if (raw->precondition != nullptr) {
-      objective.precondition = [&](mf::VectorView at, mf::VectorSpan tangent) {
-        int32_t applied = 0;
-        mf::call(raw->precondition, raw->user, at.data(), tangent.data(), &applied);
-        return applied;
-      };
-    }
-    minimise(objective, mf::view(point, space.size()),
-             {settings->solver, settings->tolerance, settings->max_steps})
-        .send(space.size(), point, outcome);
-  });
-}
-
 std::string default_message(const std::string& status) {
   static const std::map<std::string, std::string> messages = {
       {"converged", "within the tolerance of the optimum"},

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "manifork/problem.hpp"
+#include "manifork/solver.hpp"
 #include "support/error.hpp"
 
 namespace manifork {

@@ -14,4 +14,8 @@ int32_t trust_region(Search& search);
 mf::Solution minimise(const mf::Objective& objective, mf::Vector start,
                       const mf::SolverSettings& settings);
 
+// The same, as an mf_minimise_fn.
+mf_status minimise_for_plugin(const mf_objective* raw, const mf_solver_settings* settings,
+                              double* point, mf_outcome* outcome, mf_error* error);
+
 }  // namespace manifork

@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "manifork/abi/loss_options.h"
-#include "manifork/evaluation.hpp"
 #include "manifork/model.hpp"
 #include "manifork/rows.hpp"
 #include "manifork/shards.hpp"
+#include "manifork/solver.hpp"
 
 namespace mf {
 
@@ -53,6 +53,10 @@ class Workshop {
         [&](mf_evaluation* raw) { call(workshop_->solve, workshop_->self, point.data(), raw); },
         extra_size);
     return {std::move(point), std::move(pooled)};
+  }
+
+  Solution minimise(Objective objective, Vector start, const SolverSettings& settings) const {
+    return detail::minimise(workshop_->minimise, std::move(objective), std::move(start), settings);
   }
 
   void set_estimate(const Shape& shape, const double* values) const {

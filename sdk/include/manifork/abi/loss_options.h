@@ -4,6 +4,7 @@
 #include "manifork/abi/loss.h"
 #include "manifork/abi/model.h"
 #include "manifork/abi/shards.h"
+#include "manifork/abi/solver.h"
 
 /* A first point from summaries that add up over shards. Fallback: a random point. */
 #define MF_START "start/1"
@@ -61,6 +62,8 @@ typedef struct mf_workshop {
 
   /* In `finish`: the estimate to report, in place of the point in the manifold's layout. */
   void (*set_estimate)(void* self, const mf_shape* shape, const double* values);
+
+  mf_minimise_fn minimise;
 } mf_workshop;
 
 /* Collective steps, under the rules of shards.h, in which a loss may change itself and its shards.

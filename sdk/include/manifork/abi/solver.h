@@ -44,3 +44,8 @@ typedef struct mf_outcome {
   int32_t flat;      /* Nonzero if the minimum was found not to be isolated. */
   char message[504]; /* Why, for the user. May be left empty. */
 } mf_outcome;
+
+/* Moves `point` from the start to the best point found. Any thread. */
+typedef mf_status (*mf_minimise_fn)(const mf_objective* objective,
+                                    const mf_solver_settings* settings, double* point,
+                                    mf_outcome* outcome, mf_error* error);

@@ -27,10 +27,7 @@ typedef struct mf_problem {
   mf_status (*evaluate_shard)(void* self, int64_t shard, const double* point,
                               mf_evaluation* evaluation, mf_error* error);
 
-  /* Moves `point` from the start to the best point found. Any thread. */
-  mf_status (*minimise)(void* self, const mf_objective* objective,
-                        const mf_solver_settings* settings, double* point, mf_outcome* outcome,
-                        mf_error* error);
+  mf_minimise_fn minimise;
 
   /* One of the loss's tables by name, and a shard as the loss prepared it (NULL unless this process
    * holds it and it has weight). A strategy and a loss may so share a table that the host does not
