@@ -11,6 +11,7 @@
 #include "manifork/abi/manifold_options.h"
 #include "manifork/abi/model.h"
 #include "manifork/abi/plugin.h"
+#include "manifork/abi/posterior.h"
 #include "manifork/abi/predictor.h"
 #include "manifork/abi/reader.h"
 #include "manifork/abi/shards.h"
