@@ -21,6 +21,14 @@ struct Factor {
   Index columns() const { return space.row_shape().size(); }
 };
 
+inline mf::Batch columns_of(mf::BatchView rows, Index first, Index count) {
+  if (count > 16) return rows.middleCols(first, count);
+  // Short rows copy much faster down the columns.
+  mf::Batch own(rows.rows(), count);
+  for (Index j = 0; j < count; ++j) own.col(j) = rows.col(first + j);
+  return own;
+}
+
 // Runs work, and names the factor in its errors.
 template <class Work>
 decltype(auto) in_factor(Index number, Work&& work) {

@@ -25,7 +25,7 @@ class JointPass {
         coefficients_(points.rows()),
         curvatures_(factors.size(), {0, 0}) {
     for (const Factor& factor : factors) {
-      parts_.emplace_back(points.middleCols(factor.offset, factor.space.size()));
+      parts_.push_back(columns_of(points, factor.offset, factor.space.size()));
     }
   }
 

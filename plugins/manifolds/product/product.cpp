@@ -21,9 +21,11 @@ BatchSpan span_of(Batch& batch) { return {batch.data(), batch.rows(), batch.cols
 class Product {
  public:
   Product(const Context& context, const Shape& row)
-      : factors_(make_factors(context, row.size())), info_{0, 0, infinity, Shape(row.size())} {
+      : factors_(make_factors(context, row.size())),
+        info_{0, 0, infinity, Shape(row.size()), true} {
     for (const Factor& factor : factors_) {
       info_.size += factor.space.size();
+      info_.rows_are_points = info_.rows_are_points && factor.space.rows_are_points();
       info_.dimension += factor.space.dimension();
       info_.injectivity_radius =
           std::min(info_.injectivity_radius, factor.space.injectivity_radius());
@@ -89,7 +91,7 @@ class Product {
 
   void log_all(VectorView x, BatchView points, BatchSpan tangents) const {
     for (const Factor& f : factors_) {
-      const Batch own = parts(f, points);
+      const Batch own = columns_of(points, f.offset, f.space.size());
       parts(f, tangents) = f.space.logs(part(f, x), as_batch(own));
     }
   }
@@ -97,7 +99,7 @@ class Product {
   void distance_all(VectorView x, BatchView points, VectorSpan distances) const {
     distances.setZero();
     for (const Factor& f : factors_) {
-      const Batch own = parts(f, points);
+      const Batch own = columns_of(points, f.offset, f.space.size());
       distances += f.space.distances(part(f, x), as_batch(own)).cwiseAbs2();
     }
     distances = distances.cwiseSqrt();
@@ -111,20 +113,13 @@ class Product {
     }
   }
 
-  // Every factor reads, so that the error is that of the first bad row.
   void read_all(BatchView rows, BatchSpan points) const {
-    std::optional<Error> first;
-    for (const Factor& f : factors_) {
-      const Batch given = rows.middleCols(f.column, f.columns());
+    check_each([&](const Factor& f) {
+      const Batch given = columns_of(rows, f.column, f.columns());
       Batch own(rows.rows(), f.space.size());
-      try {
-        in_factor(f.number, [&] { f.space.read_all(as_batch(given), span_of(own)); });
-        parts(f, points) = own;
-      } catch (const Error& error) {
-        if (!first || error.row() < first->row()) first = error;
-      }
-    }
-    if (first) throw Error(*first);
+      f.space.read_all(as_batch(given), span_of(own));
+      parts(f, points) = own;
+    });
   }
 
   Vector write(VectorView x) const {
@@ -141,11 +136,11 @@ class Product {
 
   void add_to_centroid(BatchView points, const double* weights, VectorSpan sum) const {
     double* next = sum.data();
-    for (const Factor& f : factors_) {
-      const Batch own = parts(f, points);
-      f.space.add_to_centroid(as_batch(own), weights, next);
-      next += f.space.centroid_size();
-    }
+    check_each([&](const Factor& f) {
+      const Batch own = columns_of(points, f.offset, f.space.size());
+      f.space.add_to_centroid(as_batch(own), weights,
+                              std::exchange(next, next + f.space.centroid_size()));
+    });
   }
 
   Vector centroid(VectorView mean) const {
@@ -166,6 +161,20 @@ class Product {
   }
 
  private:
+  // Visits every factor even if one refuses a row, so that the error is that of the first bad row.
+  template <class Visit>
+  void check_each(Visit visit) const {
+    std::optional<Error> first;
+    for (const Factor& f : factors_) {
+      try {
+        in_factor(f.number, [&] { visit(f); });
+      } catch (const Error& error) {
+        if (!first || error.row() < first->row()) first = error;
+      }
+    }
+    if (first) throw Error(*first);
+  }
+
   template <class Make>
   Vector join(Make make) const {
     Vector whole(info_.size);

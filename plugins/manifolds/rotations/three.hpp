@@ -4,23 +4,15 @@
 #include <cmath>
 
 #include "manifork/log_sum.hpp"
+#include "manifork/quaternions.hpp"
 
 namespace rotations {
 
-using Matrix3 = Eigen::Matrix<double, 3, 3, Eigen::RowMajor>;
+using mf::hat;
+using mf::Matrix3;
 using Matrix3View = Eigen::Map<const Matrix3>;
 using Eigen::Vector3d;
 using Eigen::Vector4d;
-
-// The matrix of the cross product with w.
-inline Matrix3 hat(const Vector3d& w) {
-  return Matrix3{{0, -w[2], w[1]}, {w[2], 0, -w[0]}, {-w[1], w[0], 0}};
-}
-
-// The w for which hat(w) is the skew part.
-inline Vector3d vee(const Matrix3& a) {
-  return Vector3d(a(2, 1) - a(1, 2), a(0, 2) - a(2, 0), a(1, 0) - a(0, 1)) / 2;
-}
 
 inline double determinant(const Matrix3& a) {
   return a.row(0).dot(hat(a.row(1)) * a.row(2).transpose());
@@ -30,7 +22,7 @@ inline double determinant(const Matrix3& a) {
 // The Hessian has the eigenvalue 1 along it, and (t / 2) cot(t / 2) across.
 inline mf::LogTerm rotation_vector(Matrix3View x, Matrix3View y, mf::VectorSpan log) {
   Matrix3 gap = x.transpose() * (y - x);
-  const Vector3d sines = vee(gap);
+  const Vector3d sines = mf::vee(gap);
   const double sine = sines.norm();
   const double cosine = 1 + gap.trace() / 2;
   const double angle = std::atan2(sine, cosine);
@@ -51,19 +43,9 @@ inline mf::LogTerm rotation_vector(Matrix3View x, Matrix3View y, mf::VectorSpan 
   return {angle, (1 + 2 * across) / 3, across};
 }
 
-// The scalar part comes first. The length need not be exactly 1.
-inline Matrix3 from_quaternion(const Vector4d& q) {
-  const Matrix3 cross = hat(q.tail<3>());
-  return Matrix3::Identity() + 2 / q.squaredNorm() * (q[0] * cross + cross * cross);
-}
-
 // The longest column of 4 q q^T, which is linear in the matrix. The scalar part is not negative.
 inline Vector4d to_quaternion(const Matrix3& r) {
-  Eigen::Matrix4d products;
-  products(0, 0) = 1 + r.trace();
-  products.col(0).tail<3>() = 2 * vee(r);
-  products.row(0).tail<3>() = 2 * vee(r);
-  products.bottomRightCorner<3, 3>() = r + r.transpose() + (1 - r.trace()) * Matrix3::Identity();
+  const Eigen::Matrix4d products = mf::quaternion_form(r) + Eigen::Matrix4d::Identity();
   mf::Index longest = 0;
   products.diagonal().maxCoeff(&longest);
   const Vector4d q = products.col(longest).normalized();

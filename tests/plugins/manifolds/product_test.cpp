@@ -46,6 +46,10 @@ TEST(Product, FirstBadRowIsNamedWithItsFactor) {
   const Json job = Case::mean_of(choice(R"([{"name": "sphere", "columns": 2}, "hyperbolic"])"),
                                  write_text("p.csv", "1,0,0\n1,0,2\n5,0,0\n"));
   EXPECT_THAT(refusal(job), AllOf(HasSubstr("line 2"), HasSubstr("factor 2"), HasSubstr("ball")));
+  // These two compute on the rows as they stand.
+  const Json unconverted = Case::mean_of(choice(R"([{"name": "sphere", "columns": 2}, "spd"])"),
+                                         write_text("p.csv", "1,0,1\n1,0,-2\n5,0,1\n"));
+  EXPECT_THAT(refusal(unconverted), AllOf(HasSubstr("line 2"), HasSubstr("factor 2")));
 }
 
 }  // namespace test::product
