@@ -1,4 +1,6 @@
 // The identities of Riemannian geometry, on every manifold.
+#include <numbers>
+
 #include "cases.hpp"
 
 namespace test::geometry {
@@ -58,6 +60,22 @@ TEST_P(Geometry, ExpUndoesLogBetweenAnyPoints) {
     const Vector v = space.log(from, to);
     EXPECT_LT(gap(space.project_tangent(from, v), v), 1e-11);
     EXPECT_LT(space.distance(space.exp(from, v), to), 1e-11);
+  }
+}
+
+// On a curved compact space, quarter turns along the axes land on the cut locus.
+TEST_P(Geometry, LogAtAndNearTheCutLocusStillArrives) {
+  if (std::isinf(space.injectivity_radius()) || GetParam().label == "product") return;
+  const Batch basis = space.basis(x);
+  for (Index i = 0; i < basis.rows(); ++i) {
+    for (const double turn : {std::numbers::pi / 2, std::numbers::pi - 1e-9, std::numbers::pi}) {
+      const Vector y = space.exp(x, turn * basis.row(i));
+      const Pass fused = pass(x, y.transpose(), mf::Distance::geodesic);
+      EXPECT_LT(space.distance(space.exp(x, space.log(x, y)), y), 1e-11) << i << " " << turn;
+      EXPECT_LT(space.distance(space.exp(x, fused.sum), y), 1e-11) << i << " " << turn;
+      EXPECT_NEAR(space.norm(x, fused.sum), fused.distances[0], 1e-12);
+      EXPECT_LE(fused.distances[0], turn + 1e-11);
+    }
   }
 }
 
@@ -154,6 +172,24 @@ TEST_P(Geometry, LogsAndCurvaturesAreDerivativesOfTheSquaredDistance) {
     if (kind == mf::Distance::chordal && (label == "product" || label.starts_with("spd"))) continue;
     EXPECT_NEAR(here.curvature.mean, trace / static_cast<double>(basis.rows()), 0.05);
   }
+}
+
+// Two points on either side of x make it their mean, where any transport gives the Hessian.
+TEST_P(Geometry, DifferencesOfLogsGiveASymmetricHessian) {
+  constexpr double step = 1e-7;
+  const Vector reach = 0.5 * unit_tangent(x, 7);
+  Batch pair(2, space.size());
+  pair << space.exp(x, reach).transpose(), space.exp(x, -reach).transpose();
+  const auto pull = [&](const Vector& at) {
+    return space.transport(at, x, space.logs(at, mf::as_batch(pair)).colwise().mean());
+  };
+  const auto hessian = [&](const Vector& v) -> Vector {
+    return (pull(x) - pull(space.retract(x, step * v))) / step;
+  };
+  const Vector u = unit_tangent(x, 8);
+  const Vector v = unit_tangent(x, 9);
+  EXPECT_NEAR(space.inner(x, u, hessian(v)), space.inner(x, v, hessian(u)), 1e-6);
+  EXPECT_LT(space.norm(x, hessian(reach) - reach), 1e-6);
 }
 
 TEST_P(Geometry, WrittenPointsAreReadBack) {
