@@ -39,6 +39,7 @@ struct Frame {
   Vector image;     // f(b)
   Matrix weights;
   Matrix slopes;  // The derivative of f(B X B^T) multiplies B V B^T by these, entry by entry.
+  double least_root = 0;  // sqrt(min l), where there is a U.
 
   Frame(Metric kind, const MatrixView& x)
       : metric(kind),
@@ -74,6 +75,12 @@ struct Frame {
 
   Matrix tangent(const Matrix& s) const {
     return mf::congruence(backward, s.cwiseQuotient(slopes));
+  }
+
+  // |X^(-1/2) V X^(-1/2)|
+  double relative_size(const MatrixView& tangent) const {
+    const Matrix whiten = mf::scale_rows(diagonal.cwiseSqrt().cwiseInverse(), forward);
+    return mf::congruence(whiten, tangent).norm();
   }
 
   double inner(const Matrix& s, const Matrix& t) const {
@@ -112,6 +119,14 @@ struct Frame {
   // The squared distance over which X changes by about its own size.
   double squared_unit() const { return metric == Metric::bures ? point.trace() : 1; }
 
+  // A lower bound on the Hessian of d^2 / 2 at a distance d. For Bures's metric it is 1 less
+  // d^2 / (2 s), where s is the least singular value of L_X^T L_Y; far away that says nothing.
+  double least_curvature(double distance) const {
+    if (metric != Metric::bures) return 1;
+    const double ratio = distance / least_root;
+    return ratio < 0.7 ? 1 - ratio * ratio / (2 * (1 - ratio)) : mf::unknown;
+  }
+
  private:
   void use_eigenvectors() {
     const mf::Svd root(backward);
@@ -119,6 +134,7 @@ struct Frame {
     const Vector relative = root.values / unit;
     const Vector stretch = metric == Metric::bures ? relative : Vector(Vector::Ones(point.rows()));
     axes = root.left;
+    least_root = root.values.minCoeff();
     forward = mf::scale_rows(stretch / unit, axes);
     backward = mf::scale_rows(unit * stretch.cwiseInverse(), axes).transpose();
     diagonal = stretch.cwiseProduct(relative).cwiseAbs2();

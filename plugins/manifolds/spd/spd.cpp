@@ -83,8 +83,9 @@ class Spd {
   }
 
   Vector exp(VectorView x, VectorView v) const {
-    if (v.isZero(0)) return x;
     const auto at = frame(x);
+    // The second-order term of so short a step is below rounding, and the sum rounds only once.
+    if (at->relative_size(matrix(v)) < 1e-8) return project(x + v);
     return project(flatten(at->exp(at->coordinates(matrix(v)))));
   }
 
@@ -143,20 +144,19 @@ class Spd {
     sum += flatten(from_lower(lower));
   }
 
-  // The Hessian is the identity for the log-Euclidean metric, at least that for the affine one, and
-  // at most that for Bures's.
   mf_curvature add_logs(VectorView x, BatchView points, const Weigh& weigh, VectorSpan sum) const {
     const auto at = frame(x);
     Matrix lower = Matrix::Zero(n_, n_);
-    mf_curvature total{0, metric_ == Metric::bures ? unknown : 0};
+    mf_curvature total{0, 0};
     for_each_run(points, n_, [&]<class Run>(Run& run) {
       run.take_logs(*at);
       typename Run::Pack::Numbers weight{};
-      weigh(run.first(), run.count(), run.distances().numbers().data(), weight.data());
+      const auto distances = run.distances().numbers();
+      weigh(run.first(), run.count(), distances.data(), weight.data());
       const auto coefficients = Run::Pack::load(weight.data());
       run.add_logs(coefficients, lower);
       total.mean += (coefficients * run.mean_curvatures()).sum();
-      total.least += coefficients.sum();
+      total.least += coefficients.sum() * at->least_curvature(std::ranges::max(distances));
     });
     sum += flatten(at->tangent(from_lower(lower)));
     return total;

@@ -8,7 +8,8 @@ namespace mf {
 // (I - X X^T) Y, by way of Y - X, which is exact for nearby bases.
 inline Matrix across(const MatrixView& x, const MatrixView& y) {
   Matrix gap = y - x;
-  gap -= times(x, transposed_times(x, gap));
+  // Twice, since between unlike bases of nearby subspaces nearly all of it lies along X.
+  for (int pass = 0; pass < 2; ++pass) gap -= times(x, transposed_times(x, gap));
   return gap;
 }
 

@@ -28,6 +28,15 @@ TEST(Grassmann, TinyAnglesKeepTheirDigits) {
   EXPECT_NEAR(space.distance(Vector{{1, 0, 0, 1, 0, 0, 0, 0}}, y), 5e-10, 1e-20);
 }
 
+// A gradient of rounding that is not tangent would stall a solver on data with no variance.
+TEST(Grassmann, LogBetweenBasesOfOneSubspaceIsTangent) {
+  const mf::Manifold space = manifold(choice(1), mf::Shape(14));
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    const Vector x = space.random_point(seed);
+    EXPECT_LT(std::abs(x.dot(space.log(x, -x))), 1e-28);
+  }
+}
+
 TEST(Grassmann, MeansOfPlanesAboutOneAxisHaveClosedForms) {
   Batch rows(3, 8);
   rows << plane_at(0).transpose(), -5 * plane_at(0.2).transpose(), plane_at(1).transpose();
