@@ -1,6 +1,7 @@
 // sum_i w_i d(x, y_i)^2 on any manifold, with d the geodesic or the chordal distance.
 #include "manifork/centre_predictor.hpp"
-#include "manifork/export/loss.hpp"
+#include "manifork/distance_sandwich.hpp"
+#include "manifork/export/sandwich.hpp"
 #include "manifork/points.hpp"
 #include "manifork/squared_distance.hpp"
 
@@ -22,7 +23,9 @@ class Frechet {
       : space_(context.job_manifold(row)),
         distance_(context.text("distance") == "intrinsic" ? mf::Distance::geodesic
                                                           : mf::Distance::chordal),
-        embedded_(distance_ == mf::Distance::chordal && space_.offers(MF_EMBEDDING)) {}
+        embedded_(distance_ == mf::Distance::chordal && space_.offers(MF_EMBEDDING)),
+        likelihood_scale_(context.has("noise_variance") ? 0.5 / context.number("noise_variance")
+                                                        : 0) {}
 
   const mf::Manifold& space() const { return space_; }
 
@@ -55,6 +58,13 @@ class Frechet {
   static Vector summarise(const Shard& shard) { return shard.points.summary(); }
   Vector start(VectorView summary) const { return mf::Points::centre(space_, summary); }
 
+  mf::Sandwich sandwich(const Shard& shard, const mf::Frame& frame, mf::Index /*all_rows*/) const {
+    return distance_sandwich(space_, shard.points.rows(), frame,
+                             {.coefficient = [](double) { return 2.0; }, .kind = distance_});
+  }
+
+  double likelihood_scale() const { return likelihood_scale_; }
+
  private:
   mf::Evaluation from_rows(const mf::Rows& points, VectorView point) const {
     using Sums = mf::SquaredDistances;
@@ -76,8 +86,9 @@ class Frechet {
   mf::Manifold space_;
   mf::Distance distance_;
   bool embedded_;
+  double likelihood_scale_;
 };
 
 }  // namespace
 
-MF_PLUGIN(mf::loss<Frechet>(), mf::predictor<mf::CentrePredictor>())
+MF_PLUGIN(mf::loss<Frechet>(), mf::sandwich<Frechet>(), mf::predictor<mf::CentrePredictor>())

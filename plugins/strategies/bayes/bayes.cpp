@@ -3,6 +3,7 @@
 #include "manifork/combine.hpp"
 #include "manifork/export/strategy.hpp"
 #include "manifork/region.hpp"
+#include "tangent_combination.hpp"
 
 namespace bayes {
 namespace {
@@ -31,14 +32,15 @@ mf::Solution from_posteriors(const mf::Context& context, const mf::Problem& prob
   announce(context, method, form.has_prior != 0, (shards.shares().array() > 0).count());
 
   const mf::Packing packing{form.size, form.full != 0};
-  const mf::Locals locals(packing, shards, [&](Index shard) {
-    const mf::Powers powers = method.powers(shards.shares()[shard]);
+  mf::Combined combined;
+  combined.weights = shards.shares();
+  mf::call(loss.reweigh, self, shards.count(), combined.weights.data());
+  const mf::Locals locals(packing, shards, combined.weights, [&](Index shard) {
+    const mf::Powers powers = method.powers(combined.weights[shard]);
     return Gaussian::receive(packing, [&](mf_gaussian* raw) {
       mf::call(loss.local, self, problem.prepared(shard), powers.likelihood, powers.prior, raw);
     });
   });
-  mf::Combined combined;
-  combined.weights = shards.shares();
   if (form.size > 0) {
     std::optional<Gaussian> prior;
     if (form.has_prior != 0) {
@@ -61,7 +63,9 @@ mf::Solution from_posteriors(const mf::Context& context, const mf::Problem& prob
 }
 
 mf::Solution run(const mf::Context& context, const mf::Problem& problem) {
-  return from_posteriors(context, problem, problem.find(MF_POSTERIOR));
+  const mf_interface posterior = problem.find(MF_POSTERIOR);
+  return posterior.table != nullptr ? from_posteriors(context, problem, posterior)
+                                    : TangentCombination(context, problem).run();
 }
 
 }  // namespace

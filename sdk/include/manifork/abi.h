@@ -14,6 +14,7 @@
 #include "manifork/abi/posterior.h"
 #include "manifork/abi/predictor.h"
 #include "manifork/abi/reader.h"
+#include "manifork/abi/sandwich.h"
 #include "manifork/abi/shards.h"
 #include "manifork/abi/solver.h"
 #include "manifork/abi/strategy.h"

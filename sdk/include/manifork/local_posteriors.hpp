@@ -17,7 +17,10 @@ class Locals {
 
   // Across processes: each sum and gather is a round.
   Locals(const Packing& form, const Shards& shards, Local local)
-      : form_(form), shares_(shards.shares()), local_(std::move(local)), shards_(shards) {}
+      : Locals(form, shards, shards.shares(), std::move(local)) {}
+
+  Locals(const Packing& form, const Shards& shards, Vector shares, Local local)
+      : form_(form), shares_(std::move(shares)), local_(std::move(local)), shards_(shards) {}
 
   // All in this process, as in a saved model. The shares add up to 1.
   Locals(const Packing& form, Vector shares, Local local)

@@ -58,4 +58,7 @@ typedef struct mf_posterior_table {
    * shard: its part of the median's mixture, or else its share. Writes the estimate. */
   mf_status (*accept)(void* self, const mf_gaussian* combined, int64_t shards,
                       const double* weights, double* point, mf_error* error);
+
+  /* After begin. May replace the shards' shares, where their rows are not the data themselves. */
+  mf_status (*reweigh)(const void* self, int64_t shards, double* shares, mf_error* error);
 } mf_posterior_table;

@@ -7,7 +7,8 @@
 //   Vector accept(const Combined&)            returns the estimate, a point of space()
 // Optional:
 //   Gaussian prior() const                    without it the prior is flat
-//   Tempering given_tempering() const
+//   std::optional<Tempering> given_tempering() const
+//   Vector shares() const                     in place of the shards' own
 #pragma once
 
 #include "manifork/export/loss.hpp"
@@ -38,7 +39,8 @@ struct PosteriorTable {
 
   static int32_t given_tempering([[maybe_unused]] const void* self) {
     if constexpr (requires { &L::given_tempering; }) {
-      return static_cast<int32_t>(loss(self).given_tempering());
+      const std::optional<Tempering> given = loss(self).given_tempering();
+      if (given) return static_cast<int32_t>(*given);
     }
     return MF_ANY_TEMPERING;
   }
@@ -77,6 +79,13 @@ struct PosteriorTable {
       Output{point, loss(self).space().size()} << static_cast<L*>(self)->accept(combined);
     });
   }
+
+  static mf_status reweigh([[maybe_unused]] const void* self, [[maybe_unused]] int64_t shards,
+                           [[maybe_unused]] double* shares, mf_error* error) {
+    return guard(error, [&] {
+      if constexpr (requires { &L::shares; }) Output{shares, shards} << loss(self).shares();
+    });
+  }
 };
 
 }  // namespace detail
@@ -85,8 +94,8 @@ template <class L>
 Tables posterior() {
   using T = detail::PosteriorTable<L>;
   Tables tables;
-  tables.add<mf_posterior_table, &T::given_tempering, &T::begin, &T::prior, &T::local, &T::accept>(
-      MF_POSTERIOR);
+  tables.add<mf_posterior_table, &T::given_tempering, &T::begin, &T::prior, &T::local, &T::accept,
+             &T::reweigh>(MF_POSTERIOR);
   return tables;
 }
 
