@@ -1,0 +1,1 @@
+manifork_add_plugin(regression VECTORISED SOURCES regression.cpp LIBRARIES manifork_highway)
