@@ -1,0 +1,1 @@
+manifork_add_plugin(gaussian_sequence SOURCES gaussian_sequence.cpp)
