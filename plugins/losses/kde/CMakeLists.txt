@@ -1,0 +1,1 @@
+manifork_add_plugin(kde VECTORISED SOURCES kde.cpp LIBRARIES manifork_highway)
