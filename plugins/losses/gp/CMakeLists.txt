@@ -1,0 +1,1 @@
+manifork_add_plugin(gp VECTORISED SOURCES gp.cpp LIBRARIES manifork_highway)

@@ -1,0 +1,140 @@
+// A = L L^T, stored as the upper triangle U = L^T in panels.
+#pragma once
+
+#include <cmath>
+#include <utility>
+
+#include "panels.hpp"
+
+namespace gp {
+
+// A search for hyperparameters backs off from it. Elsewhere it is the user's to mend.
+struct NotPositive : mf::Error {
+  NotPositive()
+      : Error(MF_BAD_INPUT,
+              "loss.noise_variance: it is too small beside the variance for inputs this close "
+              "together, so the covariance is singular to rounding; raise it") {}
+};
+
+class Cholesky {
+ public:
+  // Reads the square blocks on and above the diagonal.
+  explicit Cholesky(Panels matrix) : upper_(std::move(matrix)) {
+    for (Index i = size(); i < padded(size()); ++i) upper_(i, i) = 1;
+    // A new panel of U is the solve of A's against the finished part. A few can start together.
+    constexpr Index group = 4;
+    for (Index first = 0; first < upper_.count(); first += group) {
+      const Index count = std::min(group, upper_.count() - first);
+      const Index finished = first * panel_width;
+      mf::parallel_for(count, [&](Index k) { solve_rows(upper_.panel(first + k), 0, 0, finished); });
+      for (Index p = first; p < first + count; ++p) {
+        solve_rows(upper_.panel(p), 0, finished, p * panel_width);
+        factorise_diagonal_block(p);
+      }
+    }
+  }
+
+  // From the entries of U, as entry() gave them.
+  static Cholesky restore(mf::BatchView upper) {
+    Cholesky factor;
+    factor.upper_ =
+        Panels::of(upper.rows(), upper.rows(), [&](Index i, Index j) { return upper(i, j); });
+    for (Index i = upper.rows(); i < padded(upper.rows()); ++i) factor.upper_(i, i) = 1;
+    return factor;
+  }
+
+  Index size() const { return upper_.rows(); }
+  double entry(Index i, Index j) const { return i <= j ? upper_(i, j) : 0; }
+
+  double log_determinant() const {
+    double total = 0;
+    for (Index i = 0; i < size(); ++i) total += 2 * std::log(upper_(i, i));
+    return total;
+  }
+
+  // Multiplies one panel by L^-1.
+  void whiten(double* panel) const { solve_rows(panel, 0, 0, size()); }
+
+  // L^-1 B
+  Panels whitened(Panels b) const {
+    mf::parallel_for(b.count(), [&](Index p) { whiten(b.panel(p)); });
+    return b;
+  }
+
+  // L^-1 v
+  Vector whitened(Vector v) const {
+    for (Index first = 0; first < size(); first += panel_width) {
+      const PanelRow known = column_dots(upper_.column(first), first, v.data());
+      for (Index j = first; j < std::min(first + panel_width, size()); ++j) {
+        double rest = v[j] - known[j - first];
+        for (Index k = first; k < j; ++k) rest -= upper_(k, j) * v[k];
+        v[j] = rest / upper_(j, j);
+      }
+    }
+    return v;
+  }
+
+  // A^-1 v
+  Vector solve(const Vector& v) const {
+    Vector x = whitened(v);
+    for (Index j = size() - 1; j >= 0; --j) {
+      x[j] /= upper_(j, j);
+      const double* column = upper_.column(j);
+      for (Index k = 0; k < j; ++k) x[k] -= column[k * panel_width] * x[j];
+    }
+    return x;
+  }
+
+  // L^-1
+  Panels inverse_factor() const {
+    Panels inverse = Panels::of(size(), size(), [](Index i, Index j) { return i == j ? 1.0 : 0.0; });
+    mf::parallel_for(inverse.count(), [&](Index p) {
+      solve_rows(inverse.panel(p), p * panel_width, p * panel_width, size());
+    });
+    inverse.lower = true;
+    return inverse;
+  }
+
+  // A^-1
+  Panels inverse() const {
+    const Panels half = inverse_factor();
+    return inner(half, half, Symmetry::symmetric);
+  }
+
+ private:
+  Cholesky() : upper_(0, 0) {}
+
+  // Forward substitution for the rows [first, last) of a panel whose rows above `zeros` are 0.
+  HWY_NOINLINE void solve_rows(double* panel, Index zeros, Index first, Index last) const {
+    for (Index i = first; i < last; i += Tile::height) {
+      const double* columns = upper_.column(i);
+      for (Index j = 0; j < panel_width; j += Tile::width) {
+        Tile tile(panel + i * panel_width + j);
+        tile.subtract(columns, panel + j, zeros, i);
+        tile.solve(columns + i * panel_width);
+        tile.store(panel + i * panel_width + j);
+      }
+    }
+  }
+
+  void factorise_diagonal_block(Index p) {
+    std::array<double, panel_width * panel_width> known;
+    multiply_block(upper_.panel(p), upper_.panel(p), 0, p * panel_width, known.data());
+    double* block = upper_.panel(p) + p * panel_width * panel_width;
+    for (Index i = 0; i < panel_width; ++i) {
+      double* row = block + i * panel_width;
+      const PanelRow above = column_sums(
+          block, i, [&](Index k, auto /*entry*/) { return mf::simd::all(block[k * panel_width + i]); });
+      const double diagonal = row[i];
+      for (Index j = 0; j < panel_width; ++j) row[j] -= known[i * panel_width + j] + above[j];
+      // A smaller pivot is all rounding.
+      if (!(row[i] > 8 * mf::epsilon * diagonal && row[i] < mf::infinity)) throw NotPositive();
+      const double scale = 1 / std::sqrt(row[i]);
+      for (Index j = 0; j < panel_width; ++j) row[j] = j < i ? 0 : row[j] * scale;
+    }
+  }
+
+  Panels upper_;
+};
+
+}  // namespace gp
