@@ -33,7 +33,7 @@ class Evidence {
 // Gives each shard that fraction of its rows to fit to. The choice goes by a row's place
 // among all rows, so contiguous shards of any number choose alike.
 inline void choose_fitted_rows(const Workshop& workshop, const Units& units, uint64_t seed,
-                        const Vector& fractions) {
+                               const Vector& fractions) {
   const mf::Shards shards = workshop.shards();
   for (Index index = 0, start = 0; index < shards.count(); start += shards.rows(index++)) {
     Shard* shard = workshop.shard(index);
@@ -73,9 +73,10 @@ class PooledBound final : public Evidence {
     };
     try {  // Every process factorises the same matrices, so all throw or none.
       Basis basis(kernel, points_, jitter);
-      Vector totals = sum(InducingSums::size(basis), [&](const Sample& sample, mf::VectorSpan sums) {
-        InducingSums::add(basis, sample, sums);
-      });
+      Vector totals =
+          sum(InducingSums::size(basis), [&](const Sample& sample, mf::VectorSpan sums) {
+            InducingSums::add(basis, sample, sums);
+          });
       const InducingFit fit(std::move(basis), std::move(totals));
       return {fit.bound(), fit.count(), with_gradient ? fit.gradient(sum) : Vector()};
     } catch (const NotPositive&) {
@@ -109,15 +110,16 @@ class SummedLikelihood final : public Evidence {
   static Vector fractions(const Vector& rows, double budget) {
     constexpr double fewest = 500;
     constexpr double most = 2000;
-    const double each = std::clamp(budget / static_cast<double>(rows.size()), fewest, most);
+    const double each =
+        std::clamp(std::floor(budget / static_cast<double>(rows.size())), fewest, most);
     const Vector taken = rows.cwiseMin(rows.sum() <= budget ? most : each);
-    const double share = budget / taken.sum();
+    const double total = taken.sum();
     Vector result = Vector::Zero(rows.size());
-    double owed = 0;
+    double owed = 0;  // In rows times the total: whole numbers, which no CPU rounds.
     for (Index shard = 0; shard < rows.size(); ++shard) {
-      owed += share * taken[shard];
+      owed += budget * taken[shard];
       if (owed <= 0 || taken[shard] == 0) continue;
-      owed -= taken[shard];
+      owed -= total * taken[shard];
       result[shard] = taken[shard] / rows[shard];
     }
     return result;
