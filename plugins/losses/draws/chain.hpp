@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "manifork/combine.hpp"
+#include "manifork/optimal_map.hpp"
 #include "manifork/rows.hpp"
 
 namespace draws {
@@ -85,9 +85,7 @@ inline Matrix map_rows(const Matrix& map, const Matrix& rows) {
 // The linear map from N(0, from) to N(0, to) that moves points least.
 inline Matrix optimal_map(const Matrix& from, const Matrix& to) {
   if (from.cols() == 1) return to.cwiseQuotient(from).cwiseSqrt();
-  const Matrix lower = mf::cholesky(from).value();
-  const Matrix inverse = mf::invert_lower(lower);
-  return mf::transposed_times(inverse, mf::times(mf::transport_root(lower, to), inverse));
+  return mf::OptimalMaps(from).map_to(to);
 }
 
 }  // namespace draws

@@ -98,12 +98,11 @@ class Regression {
   static Index extra_size() { return 1; }
 
   void complete(VectorView /*beta*/, bool /*pooled*/, mf::Evaluation& means) const {
-    const double decrement = means.gradient.dot(mf::apply(rough_inverse_, means.gradient));
     const double allowed = likelihood_.logistic
                                ? tolerance_
                                : tolerance_ * std::sqrt(likelihood_.noise_variance) +
                                      100 * mf::epsilon * moments_.target_size();
-    means.settled = std::sqrt(decrement * start_curvature_) <= allowed * means.extras[0] / 4;
+    means.settled = std::sqrt(decrement(means) / means.extras[0]) <= allowed / 4;
   }
 
   void observe(VectorView /*beta*/, const mf::Evaluation& pooled) { curvature_ = pooled.extras[0]; }
@@ -148,11 +147,7 @@ class Regression {
   }
 
   void finish(const Workshop& workshop, VectorView beta, const mf::Evaluation& pooled) const {
-    // A weak prior pulls as hard as the data only if they would let the coefficients grow for ever.
-    if (likelihood_.logistic && !context_.has("prior_variance") && covariance_.size() == 0 &&
-        beta.dot(prior_.cwiseProduct(beta)) > 0.25 * weight_ * pooled.value) {
-      context_.warn("the classes are all but separable, so the prior sets the coefficients' size");
-    }
+    check_optimum(beta, pooled);
     if (const auto test = workshop.test()) {
       score(context_, likelihood_, *test, beta, moments_.target_mean());
     }
@@ -169,6 +164,34 @@ class Regression {
                           likelihood.size(), "; a row holds the features, then the target");
     }
     return mf::Shape(likelihood.size());
+  }
+
+  // Roughly g^T H^-1 g: twice what a Newton step would gain.
+  double decrement(const mf::Evaluation& means) const {
+    return means.gradient.dot(mf::apply(rough_inverse_, means.gradient)) * start_curvature_ /
+           means.extras[0];
+  }
+
+  void check_optimum(VectorView beta, const mf::Evaluation& pooled) const {
+    const auto size = static_cast<double>(space_.size());
+    // The squared distance to the optimum, for each coefficient, in posterior standard deviations.
+    const double shortfall = weight_ * decrement(pooled) / size;
+    const bool iterated = covariance_.size() == 0 && !starts_at_own_mode_;
+    const double plain_step = pooled.gradient.norm() / (size * pooled.mean_curvature);
+    if (iterated && shortfall > 1e-2 && !pooled.settled &&
+        mf::close_enough(space_, beta, pooled, plain_step, tolerance_)) {
+      throw mf::bad_input(
+          "the features are so badly scaled that a plain solver mistakes a poor fit ",
+          "for the optimum; use ilea, or centre and scale them");
+    }
+    if (shortfall > 1) {
+      context_.warn("the estimate is further from the pooled optimum than its sampling error");
+    }
+    // A weak prior pulls as hard as the data only if they would let the coefficients grow for ever.
+    if (likelihood_.logistic && !context_.has("prior_variance") &&
+        beta.dot(prior_.cwiseProduct(beta)) > 0.25 * weight_ * pooled.value) {
+      context_.warn("the classes are all but separable, so the prior sets the coefficients' size");
+    }
   }
 
   void check_test(const mf::Rows& test) const {
@@ -219,7 +242,7 @@ class Regression {
                           " rows with ", space_.size(), " coefficients; give noise_variance");
     }
     Matrix gram = moments_.gram();
-    gram.diagonal() = (gram.diagonal() * (1 + 1e-14)).cwiseMax(1e-300);
+    gram.diagonal() = (gram.diagonal() * (1 + 1e-12)).cwiseMax(1e-300);
     const Matrix inverse = invert_curvature(gram);
     const Vector beta = mf::apply(inverse, moments_.cross());
     const Vector sums = workshop.sum(1 + beta.size(), [&](const mf::Rows& rows, auto message) {

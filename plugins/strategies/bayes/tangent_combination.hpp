@@ -160,8 +160,10 @@ class TangentCombination {
     // Where shards are alike, this is the trace of C times at worst a chi-square of m - 1.
     const double between = total[size + side] * sums.squared_weight - pull.squaredNorm();
     const auto freedom = static_cast<double>(present_ - 1);
-    if (between > (1.5 * freedom + 8 * std::sqrt(freedom) + 10) * sums.outer.trace() &&
-        sums.outer.trace() > 0) {
+    const double by_chance = 1.5 * freedom + 8 * std::sqrt(freedom) + 10;
+    const double material = static_cast<double>(all_rows_) / 10;  // A tenth more variance.
+    const double rounding = 1e3 * mf::resolution(space_, frame.point) * sums.hessian.norm();
+    if (between > std::max(by_chance, material) * sums.outer.trace() + rounding * rounding) {
       context_.warn(
           "the shards differ by more than sampling explains, and the region counts only ",
           R"(the scatter within them; use "assign": "random", or ilea with "uncertainty")");

@@ -10,6 +10,7 @@
 
 #include "manifork/median_posterior.hpp"
 #include "manifork/method.hpp"
+#include "manifork/optimal_map.hpp"
 
 namespace mf {
 namespace detail {
@@ -43,19 +44,6 @@ inline Gaussian diagonal_barycentre(const Locals& locals) {
   return total;
 }
 
-}  // namespace detail
-
-// For S = L L^T, the B for which L^-T B L^-1 is the optimal map from N(0, S) to N(0, target), that
-// is (L^T target L)^(1/2). Jacobi's method on the factors keeps the digits of badly scaled
-// unknowns.
-inline Matrix transport_root(const Matrix& lower, const Matrix& target) {
-  const std::optional<Matrix> factor = cholesky(target);
-  const Svd product(transposed_times(lower, factor ? *factor : square_root(target)));
-  return transposed_times(product.left, scale_rows(product.values, product.left));
-}
-
-namespace detail {
-
 // The fixed point of S <- T S T, where T is the mean of the optimal maps from S to the S_j.
 inline Gaussian full_barycentre(const Locals& locals) {
   const Packing& form = locals.form();
@@ -66,22 +54,21 @@ inline Gaussian full_barycentre(const Locals& locals) {
     own[shard] = std::make_unique<Matrix>(local.covariance());
     return Gaussian{w * local.mean, w * *own[shard]};
   });
+  constexpr double acceptable = 1e-5;
   double change = infinity;
   for (int step = 0; step < 300 && change > 1e-12; ++step) {
-    const std::optional<Matrix> lower = cholesky(centre.matrix);
-    if (!lower) throw bad_input("the Wasserstein barycentre needs positive definite covariances");
-    const Matrix root = form.unpack(locals.sum(form.size(), [&](Index shard, VectorSpan message) {
-      message = locals.shares()[shard] * form.pack(transport_root(*lower, *own[shard]));
-    }));
-    const Matrix half = times(root, invert_lower(*lower));
-    const Matrix next = transposed_times(half, half);
+    const OptimalMaps maps(centre.matrix);
+    const Matrix next =
+        maps.image(form.unpack(locals.sum(form.size(), [&](Index shard, VectorSpan message) {
+          message = locals.shares()[shard] * form.pack(maps.core(*own[shard]));
+        })));
     const Vector units = next.diagonal().cwiseSqrt().cwiseInverse();
     const double before = std::exchange(
         change, (units.asDiagonal() * (next - centre.matrix) * units.asDiagonal()).norm());
     centre.matrix = next;
-    if (change < 1e-6 && change >= before) break;  // What is left is rounding.
+    if (change < acceptable && change >= before) break;  // What is left is rounding.
   }
-  if (!(change < 1e-6)) throw failure("the Wasserstein barycentre did not converge");
+  if (!(change < acceptable)) throw OptimalMaps::singular();
   return centre;
 }
 

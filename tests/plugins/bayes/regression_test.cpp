@@ -176,6 +176,22 @@ TEST(Regression, SeparableClassesAndCollinearFeaturesHaveFiniteAnswers) {
   EXPECT_THAT(warnings(result), HasSubstr("separable"));
 }
 
+TEST(Regression, APlainSolversFalseOptimumIsNotReported) {
+  Batch rows = drawn("linear", 400, 3);
+  rows.col(0) = 1e4 * rows.col(0).array() + 1.7e9;
+  EXPECT_THAT(refusal(with(job_for(rows), "strategy", "allreduce")), HasSubstr("badly scaled"));
+  EXPECT_NEAR(run(job_for(rows))["estimate"][2],
+              conjugate(drawn("linear", 400, 3), 1, 1e9).mean(2, 0), 1e-6);
+}
+
+// Of like shards, the barycentre is their common law.
+TEST(Regression, TheBarycentreTakesUnknownsOfAnyUnits) {
+  const Json job = job_for(drawn("linear", 50, 4, 1e20).replicate(4, 1));
+  const Vector pooled = numbers(run(with(job, "strategy", "consensus"))["uncertainty"]["variance"]);
+  const Vector wasp = numbers(run(with(job, "strategy", "wasp"))["uncertainty"]["variance"]);
+  EXPECT_LT(gap(wasp.cwiseQuotient(pooled), Vector::Ones(5)), 1e-9);
+}
+
 TEST(Regression, ScoresAndPredictsNewRows) {
   const Batch rows = drawn("linear", 60, 2);
   const Batch unseen = rows.bottomRows(10);
