@@ -20,9 +20,9 @@ double quantile(const Vector& sorted, double level) {
                    place - static_cast<double>(below));
 }
 
-// As one step of a JSON pointer.
+// As one step of a JSON pointer, where a number would be a place in a list.
 std::string escaped(const std::string& name) {
-  std::string step;
+  std::string step = name.find_first_not_of("-0123456789") == std::string::npos ? "x" : "";
   for (const char letter : name) {
     step += letter == '~' ? "~0" : letter == '/' ? "~1" : std::string(1, letter);
   }

@@ -40,7 +40,7 @@ class BitChannel {
     report(sums);
     const auto received = sums.weights > 0;
     return {{received.select(sums.values / sums.weights, 0), sums.weights},
-            received.select(sums.surplus / sums.weights.square(), 0)};
+            received.select(sums.surplus / sums.weights / sums.weights, 0)};
   }
 
  private:
@@ -127,7 +127,7 @@ class BitChannel {
       const double weight = 1 / (noise + planned * planned / 12);
       sums.weights[i] += weight;
       sums.values[i] += weight * (level * step - plan_.range(i, own.noise_sd, exponent));
-      sums.surplus[i] += weight * weight * (step * step - planned * planned) / 12;
+      sums.surplus[i] += weight * (weight * (step * step - planned * planned)) / 12;
     }
   }
 

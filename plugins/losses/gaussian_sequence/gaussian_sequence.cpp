@@ -116,6 +116,7 @@ class GaussianSequence {
       variances_ = combined.posterior.variances();
     }
     if (prior_.disagreement.size() > 0) variances_ += prior_.disagreement * means.square();
+    if (!variances_.allFinite()) throw mf::bad_input("the variances overflow; rescale the data");
     return means;
   }
 

@@ -91,12 +91,12 @@ class TangentCombination {
       if (shards_.shares()[shard] == 0) continue;
       smallest = std::min(smallest, shards_.rows(shard));
       if (smallest < least) {
-        throw mf::bad_input("shard ", shard, ": this method needs ", least, " rows in a shard to ",
-                            "estimate their scatter, found ", smallest, "; use fewer shards, or ",
-                            R"(ilea with "uncertainty")");
+        throw mf::bad_input("shard ", shard, ": this method needs ", least,
+                            " rows in a shard for a ", "fit of its own, found ", smallest,
+                            "; use fewer shards, or ", R"(ilea with "uncertainty")");
       }
     }
-    mf::require_rows_for_region(all_rows_ - present_ + 1, mf::infinity, dimension);
+
     if (!sums_sandwiches() && smallest < 10 * dimension) {
       context_.warn("this method uses each shard's own covariance, which ", smallest,
                     " rows estimate poorly, so its region may be too small; consensus does not");
@@ -123,16 +123,17 @@ class TangentCombination {
     return centre;
   }
 
+  double weight_of(Index shard) const { return shards_.shares()[shard] * shards_.total_weight(); }
+
   Fit fit_at(Index shard, const Vector& point) const {
     mf::Frame frame = mf::Frame::at(space_, point);
     mf::Sandwich sums = mf::Sandwich::of_shard(loss_, problem_.prepared(shard), frame, all_rows_);
-    if (likelihood_scale_ == 0) {
-      const double weight = shards_.shares()[shard] * shards_.total_weight();
-      if (!(sums.effective_rows(weight) > 1.01)) {
+    if (likelihood_scale_ == 0 && !sums_sandwiches()) {
+      if (!(sums.effective_rows(weight_of(shard)) >= mf::least_effective_rows)) {
         throw mf::bad_input("shard ", shard, ": one row holds nearly all of its weight, so its ",
-                            R"(scatter is unknown; use fewer shards, or ilea with "uncertainty")");
+                            "scatter is unknown; use fewer shards, or consensus");
       }
-      sums.correct_for_fit(weight);
+      sums.correct_for_fit(weight_of(shard));
     }
     return {std::move(frame), std::move(sums)};
   }
@@ -146,29 +147,34 @@ class TangentCombination {
              fit.sums.squared_weight}};
   }
 
-  // The mean H^-1 sum_j H_j v_j and the covariance H^-1 (sum_j C_j) H^-1, where H = sum_j H_j.
+  // The mean is (sum_j H_j)^-1 sum_j H_j v_j. The sandwich is summed at the frame's own point, not
+  // transported: a few rows lie too close about their own minimiser, which on a curved space
+  // overstates the Hessian. The covariance also holds the gap between the mean and a Newton step on
+  // the pooled gradient, which is the error of combining.
   mf::Gaussian summed_sandwich(const mf::Frame& frame) const {
     const Index side = frame.dimension();
+    const mf::Packing form{side};
     const Index size = mf::Sandwich::size(side);
-    const Vector total = shards_.sum(size + side + 1, [&](Index shard, mf::VectorSpan message) {
-      const auto [offset, sums] = transported(shard, frame);
-      const Vector pull = mf::apply(sums.hessian, offset);
-      message << sums.pack(), pull, pull.squaredNorm() / sums.squared_weight;
+    const Vector total = shards_.sum(size + form.size() + 2 * side, [&](Index shard,
+                                                                        mf::VectorSpan message) {
+      const auto [offset, own] = transported(shard, frame);
+      const Vector gradient =
+          weight_of(shard) * problem_.evaluate_shard(shard, frame.point).gradient;
+      message << mf::Sandwich::of_shard(loss_, problem_.prepared(shard), frame, all_rows_).pack(),
+          form.pack(own.hessian), mf::apply(own.hessian, offset),
+          mf::flatten(frame.coordinates(gradient.transpose()));
     });
-    const mf::Sandwich sums = mf::Sandwich::unpack(side, total);
-    const Vector pull = total.segment(size, side);
-    // Where shards are alike, this is the trace of C times at worst a chi-square of m - 1.
-    const double between = total[size + side] * sums.squared_weight - pull.squaredNorm();
-    const auto freedom = static_cast<double>(present_ - 1);
-    const double by_chance = 1.5 * freedom + 8 * std::sqrt(freedom) + 10;
-    const double material = static_cast<double>(all_rows_) / 10;  // A tenth more variance.
-    const double rounding = 1e3 * mf::resolution(space_, frame.point) * sums.hessian.norm();
-    if (between > std::max(by_chance, material) * sums.outer.trace() + rounding * rounding) {
-      context_.warn(
-          "the shards differ by more than sampling explains, and the region counts only ",
-          R"(the scatter within them; use "assign": "random", or ilea with "uncertainty")");
-    }
-    return {mf::apply(sums.inverse_hessian(), pull), sums.covariance()};
+    mf::Sandwich pooled = mf::Sandwich::unpack(side, total);
+    mf::require_rows_for_region(all_rows_, pooled.effective_rows(shards_.total_weight()), side);
+    pooled.correct_for_fit(shards_.total_weight());
+    const mf::Sandwich local{form.unpack(total.segment(size, form.size())), pooled.outer};
+    // Beside a row's cut locus the pooled Hessian may be indefinite; those at minimisers never are.
+    if (!mf::cholesky(pooled.hessian)) pooled.hessian = local.hessian;
+
+    const Matrix inverse = local.inverse_hessian();
+    const Vector mean = mf::apply(inverse, total.segment(size + form.size(), side));
+    const Matrix gap = mean + mf::apply(inverse, total.tail(side));
+    return {mean, pooled.covariance() + mf::times_transposed(gap, gap)};
   }
 
   mf::Gaussian combine_laws(const mf::Frame& frame) const {

@@ -170,14 +170,13 @@ TEST(Uncertainty, IsGivenForEachGroupThatHasTheRows) {
   EXPECT_TRUE(groups["b"]["uncertainty"]["radius"].is_null());
 }
 
-TEST(TangentCombination, SumsTheShardsSandwiches) {
-  const Batch rows = normal_rows(40, 2, 6);
+TEST(TangentCombination, GivesThePooledRegionOnAFlatSpaceHoweverShardsDiffer) {
+  Batch rows = normal_rows(40, 2, 6);
+  rows.topRows(10).array() += 5;
   const Json result = run(mean_job("euclidean", rows, "consensus"));
-  Batch outer = Batch::Zero(2, 2);
-  for (Index shard = 0; shard < 4; ++shard)
-    outer += scatter(rows.middleRows(10 * shard, 10)) * 10 / 9;
   EXPECT_LT(gap(numbers(result["estimate"]), rows.colwise().mean()), 1e-8);
-  EXPECT_LT(relative_gap(ambient_covariance(result["uncertainty"]), outer / 1600), 1e-7);
+  EXPECT_LT(relative_gap(ambient_covariance(result["uncertainty"]), scatter(rows) / (39 * 40)),
+            1e-7);
   EXPECT_EQ(result["rounds"], 2);
 }
 
@@ -191,11 +190,11 @@ TEST(TangentCombination, GivesThePosteriorOfALikelihood) {
   }
 }
 
-TEST(TangentCombination, NoticesStrayShardsAndTheMedianLeavesThemOut) {
+TEST(TangentCombination, TheMedianLeavesOutStrayShards) {
   Batch rows = about_the_pole(400, 0.1, 0.1, 8);
   rows.topRows(80).col(0).swap(rows.topRows(80).col(2));
   const Json job = with(mean_job("sphere", rows, "consensus"), "shards", 10);
-  EXPECT_THAT(warnings(run(job)), HasSubstr("shards differ"));
+
   const Json median = run(with(job, "strategy", {{"name", "bayes"}, {"combiner", "median"}}));
   EXPECT_EQ(numbers(median["metrics"]["shard_weights"]).head(2).sum(), 0);
   EXPECT_LT(std::acos(median["estimate"][2].get<double>()), median["uncertainty"]["radius"]);
@@ -235,7 +234,8 @@ TEST(Coverage, OfIleaDoesNotDependOnTheShards) {
 
 TEST(Coverage, OfIleaOnRoundData) { expect_coverage("ilea", 2, 0.5, 0.5); }
 TEST(Coverage, OfIleaOnStretchedData) { expect_coverage("ilea", 2, 0.6, 0.1); }
-TEST(Coverage, OfConsensusOnRoundData) { expect_coverage("consensus", 10, 0.5, 0.5); }
-TEST(Coverage, OfConsensusOnStretchedData) { expect_coverage("consensus", 80, 0.6, 0.1); }
+// Five rows a shard, spread over most of the sphere.
+TEST(Coverage, OfConsensusOnRoundData) { expect_coverage("consensus", 80, 0.7, 0.7); }
+TEST(Coverage, OfConsensusOnStretchedData) { expect_coverage("consensus", 20, 0.6, 0.1); }
 
 }  // namespace test::uncertainty
