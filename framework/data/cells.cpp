@@ -1,11 +1,8 @@
 #include "data/cells.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstdlib>
 #include <cstring>
 #include <map>
 
@@ -125,16 +122,6 @@ const double* Cells::read(Index first, Index count, double* scratch) const {
 
 void Cells::copy(Index first, Index count, double* out) const {
   layout_->convert(*layout_, row(first), count, out);
-}
-
-std::shared_ptr<double> allocate_doubles(Index count) {
-  constexpr size_t huge_page = size_t{2} << 20U;
-  const size_t bytes = static_cast<size_t>(count) * sizeof(double);
-  const size_t alignment = bytes >= 2 * huge_page ? huge_page : 64;
-  void* memory = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
-  if (memory == nullptr) throw run_error("out of memory: the data need {} MB", bytes / 1'000'000);
-  if (alignment == huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
-  return {static_cast<double*>(memory), &std::free};
 }
 
 }  // namespace manifork

@@ -75,7 +75,4 @@ class Cells {
   std::shared_ptr<const CellLayout> layout_;
 };
 
-// Not zeroed. A large block asks for huge pages, which are faster both to fill and to read.
-std::shared_ptr<double> allocate_doubles(Index count);
-
 }  // namespace manifork

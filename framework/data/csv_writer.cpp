@@ -43,12 +43,16 @@ std::string csv_header(const std::vector<std::string>& names) {
   return text;
 }
 
-std::string csv_rows(mf::BatchView rows) {
+std::string csv_rows(mf::BatchView rows, const std::vector<std::string>* ids) {
   const Index step = std::max<Index>(1, 16384 / std::max<Index>(rows.cols(), 1));
   std::vector<std::string> parts((rows.rows() + step - 1) / step);
   mf::parallel_for(std::ssize(parts), [&](Index part) {
     std::string text;
     for (Index i = part * step; i < std::min(rows.rows(), (part + 1) * step); ++i) {
+      if (ids != nullptr) {
+        append_csv_text(text, (*ids)[i]);
+        text += ',';
+      }
       for (Index j = 0; j < rows.cols(); ++j) {
         append_csv_number(text, rows(i, j));
         text += j + 1 < rows.cols() ? ',' : '\n';

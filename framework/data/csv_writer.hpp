@@ -16,6 +16,8 @@ void append_csv_text(std::string& out, std::string_view text);
 void append_csv_number(std::string& out, double value);
 
 std::string csv_header(const std::vector<std::string>& names);
-std::string csv_rows(mf::BatchView rows);
+
+// With `ids`, each row starts with its own.
+std::string csv_rows(mf::BatchView rows, const std::vector<std::string>* ids = nullptr);
 
 }  // namespace manifork

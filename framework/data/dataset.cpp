@@ -153,11 +153,17 @@ void Dataset::index_shards(const std::vector<Index>& local_rows, Team& team) {
     for (Index k = 0; k < label_columns; ++k) {
       shard.labels.push_back(table_.labels[k].codes.data() + first);
     }
-    shard.rows = {sizeof(mf_rows),      &shard,
-                  first_local_ + i,     rows,
-                  table_.width(),       weights,
-                  local_weights.back(), read,
-                  label_columns,        shard.labels.data(),
+    shard.rows = {sizeof(mf_rows),
+                  &shard,
+                  first_local_ + i,
+                  shard_count(),
+                  rows,
+                  table_.width(),
+                  weights,
+                  local_weights.back(),
+                  read,
+                  label_columns,
+                  shard.labels.data(),
                   label_counts_.data()};
   }
   shard_rows_ = team.all_gather(local_rows);

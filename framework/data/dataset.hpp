@@ -29,6 +29,7 @@ class Dataset {
   const Table& table() const { return table_; }
   const mf::Shape& row_shape() const { return table_.shape; }
   Dictionaries dictionaries() const;
+  const std::vector<int64_t>& label_counts() const { return label_counts_; }
   Index rows() const { return rows_; }
   Index rows_dropped() const { return dropped_; }
   double total_weight() const { return total_weight_; }

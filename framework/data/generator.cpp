@@ -3,6 +3,7 @@
 #include "data/csv_writer.hpp"
 #include "data/npy.hpp"
 #include "manifork/host.hpp"
+#include "manifork/memory.hpp"
 #include "support/threads.hpp"
 
 namespace manifork {
@@ -33,7 +34,7 @@ StoredArray Generator::make(Index first, Index last) const {
   const Index step = block_rows(width);
   const Index begin = first / step * step;
   const Index blocks = (last - begin + step - 1) / step;
-  const std::shared_ptr<double> values = allocate_doubles(blocks * step * width);
+  const std::shared_ptr<double[]> values = mf::allocate<double>(blocks * step * width);
   mf::parallel_for(blocks, [&](Index block) {
     const Index row = begin + block * step;
     // Always a whole block, so that fewer rows are the first of more.

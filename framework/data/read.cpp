@@ -203,7 +203,7 @@ Part read_part(const DataSource& source, const RowRange& own_rows, Team& team, P
   const Selection& selection = source.request.selection;
   Part part;
   if (source.generator != nullptr) {
-    const Index rows = source.generator->rows();
+    const Index rows = source.generated_rows;
     const auto range = own_rows(source.first_rows_only ? std::min(rows, preview_rows) : rows);
     part.table = at_place(source.describe(), [&] {
       return source.generator->read(source.first_generated_row + range.first,

@@ -18,6 +18,7 @@ struct DataSource {
   DataRequest request;
   const Generator* generator = nullptr;  // In place of the request's files.
   Index first_generated_row = 0;
+  Index generated_rows = 0;
   bool first_rows_only = false;
 
   // "a.csv and 3 other files"

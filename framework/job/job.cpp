@@ -138,15 +138,21 @@ void inherit_keys(Json& test, const Json& data) {
 // The job's choice of a kind, or else the loss's default. Options may come without a name.
 Json with_default(const Json& document, const std::string& kind, const Manifest& loss) {
   Json value = document.value(kind, Json::object());
-  if (value.is_object() && !value.contains("name")) {
-    if (!loss.document["defaults"].contains(kind)) {
-      throw input_error("{}: the loss '{}' has no default {}, so the job must name one", kind,
-                        loss.name, kind);
-    }
-    const Json& chosen = loss.document["defaults"][kind];
-    Json defaults = chosen.is_string() ? Json{{"name", chosen}} : chosen;
-    defaults.update(value);
-    return defaults;
+  const Json& defaults = loss.document["defaults"];
+  if (!defaults.contains(kind)) {
+    if (value.is_string() || value.contains("name")) return value;
+    throw input_error("{}: the loss '{}' has no default {}, so the job must name one", kind,
+                      loss.name, kind);
+  }
+  const auto as_object = [](const Json& choice) {
+    return choice.is_string() ? Json{{"name", choice}} : choice;
+  };
+  // A named manifold still gets the loss's options for it; a named strategy is taken as it stands.
+  Json merged = as_object(defaults[kind]);
+  const Json given = as_object(value);
+  if (!given.contains("name") || (kind == "manifold" && given["name"] == merged["name"])) {
+    merged.update(given);
+    return merged;
   }
   return value;
 }
@@ -186,6 +192,7 @@ Job::Job(const Json& given, const fs::path& folder, const Registry& registry) {
   if (document.contains("start") && document["start"].is_string()) {
     document["start"] = absolute(folder / document["start"].get<std::string>()).string();
   }
+  document["stop"].emplace("tolerance", loss.manifest->document["defaults"].value("tolerance", 0.0));
   stop = {document["stop"]["tolerance"], document["stop"]["max_rounds"],
           document["stop"].value("max_seconds", std::numeric_limits<double>::infinity())};
   if (document.contains("uncertainty")) level = document["uncertainty"]["level"].get<double>();
@@ -210,6 +217,8 @@ JobData read_data_keys(Json& keys, const std::string& place, const fs::path& fol
   }
   return data;
 }
+
+Json in_schema_order(const Json& job) { return conform(job, schema_of_jobs(), ""); }
 
 Column as_column(const Json& value) {
   return value.is_string() ? Column(value.get<std::string>()) : Column(value.get<Index>());

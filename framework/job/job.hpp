@@ -49,6 +49,8 @@ JobData read_data_keys(Json& keys, const std::string& place, const std::filesyst
 Job read_job(const std::filesystem::path& file, const std::vector<std::string>& overrides,
              const Registry& registry);
 
+Json in_schema_order(const Json& job);
+
 Column as_column(const Json& value);
 
 // Applies KEY=VALUE to a document.

@@ -14,6 +14,7 @@ struct Fit {
   mf::Vector point;
   std::optional<mf::Evaluation> at = {};  // None for a loss with no gradient.
   bool flat = false;
+  bool rivalled = false;  // Other local minima were found.
 
   static Fit of(const mf::Solution& solution) {
     const char* status = solution.state == MF_CONVERGED   ? "converged"

@@ -17,6 +17,7 @@ Fitting::Fitting(const Job& job, Loaded& loaded, Session& session)
       workshop_{.struct_size = sizeof(mf_workshop),
                 .self = this,
                 .shards = rounds_.table(),
+                .label_counts = loaded.data->label_counts().data(),
                 .test = loaded.test ? &loaded.test->local_rows(0) : nullptr,
                 .earlier = loaded.earlier ? loaded.earlier->table() : nullptr,
                 .model = result_.model ? result_.model->table() : nullptr,
@@ -40,14 +41,19 @@ Fitting::Fitting(const Job& job, Loaded& loaded, Session& session)
                       result.estimate = mf::view(values, result.shape.size());
                     },
                 .minimise = &minimise_for_plugin} {
+  if (result_.model) {
+    result_.model->row = loaded.data->row_shape();
+    result_.model->names = loaded.data->table().names;
+    result_.model->label_names = loaded.data->table().label_names;
+    result_.model->dictionaries = loaded.data->dictionaries();
+  }
   session.progress.begin("checking the rows");
   loss_.prepare_shards();
   if (job.data.request.selection.leading_labels > 0) loaded.data->release_rows();
   session.progress.begin("setting up");
   loss_.set_up(workshop_);
   start_ = given_start(job, loss_.space());
-  problem_.emplace(loss_, *loaded.strategy, rounds_, job.stop.tolerance, loaded.report,
-                   session.progress);
+  problem_.emplace(loss_, *loaded.strategy, rounds_, job, loaded.report, session.progress);
 }
 
 Result Fitting::run() {
@@ -70,7 +76,7 @@ void Fitting::fit_pooled() {
   if (fit.flat) {
     report.warn("the minimum is not unique: points beside the estimate fit equally well");
   }
-  if (job_.further_starts && may_have_rivals(loss_, fit) && rounds_.has_room()) {
+  if (may_have_rivals(loss_, job_) && rounds_.has_room()) {
     const std::string warning =
         keep_best(fit, probe_shards(loss_, fit, rounds_, session_.team), space,
                   [&](const mf::Vector& start) { return problem_->solve(start); });

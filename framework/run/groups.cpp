@@ -2,7 +2,6 @@
 
 #include "run/rivals.hpp"
 #include "run/uncertainty.hpp"
-#include "solvers/solvers.hpp"
 #include "support/text.hpp"
 
 namespace manifork {
@@ -10,22 +9,6 @@ namespace {
 
 // A group's message: these, then its point, then the point in the user's layout.
 enum Field { value, gradient_norm, converged, ambiguous, first_coordinate };
-
-Fit fit_rows(const ShardedLoss& loss, const Prepared& rows, const mf::Vector& start,
-             const Stop& stop) {
-  Fit fit;
-  // The solver's last evaluation is nearly always at its answer, which saves a pass.
-  const auto evaluate = [&](mf::VectorView point) {
-    fit.point = point;
-    return *(fit.at = loss.evaluate(rows, point));
-  };
-  const mf::Solution end =
-      minimise({loss.space(), evaluate}, start, {"lbfgs", stop.tolerance, stop.max_rounds});
-  if (end.point != fit.point) evaluate(end.point);
-  Fit ended = Fit::of(end);
-  ended.at = std::move(fit.at);
-  return ended;
-}
 
 // Collective: what this rank made for its groups, joined with the other ranks', in group order.
 Json gather_regions(std::vector<Json> own, Team& team) {
@@ -49,19 +32,13 @@ GroupFits fit_groups(const Job& job, const ShardedLoss& loss, const mf::Problem&
   mf::Batch messages(data.shard_count(), first_coordinate + space.size() + shape.size());
   progress.begin("fitting groups", data.local_count());
   const auto fit_group = [&](Index group, mf::VectorSpan message) {
-    const Prepared& rows = loss.shard(group);
-    const auto solve = [&](const mf::Vector& from) { return fit_rows(loss, rows, from, job.stop); };
-    Fit fit = solve(start ? *start : loss.start(rows));
-    bool rivals = false;
-    if (job.further_starts && may_have_rivals(loss, fit)) {
-      rivals = !keep_best(fit, probe_shard(loss, group, fit), space, solve).empty();
-    }
+    const Fit fit = fit_shard(loss, group, start, job);
     if (job.level) {
       regions[group - data.first_local()] =
           shard_uncertainty(problem, group, fit.point, *job.level);
     }
     message << fit.at->value, space.norm(fit.point, fit.at->gradient), fit.converged() ? 1 : 0,
-        rivals || fit.flat ? 1 : 0, fit.point, space.write(fit.point);
+        fit.rivalled || fit.flat ? 1 : 0, fit.point, space.write(fit.point);
     progress.advance(1);
   };
   rounds.gather(messages.cols(), fit_group, messages.data());

@@ -43,9 +43,14 @@ Loaded::Loaded(const Job& job, Session& session, bool first_rows_only)
   strategy.emplace(loader, job.strategy, report);
 
   const auto source = [&](const JobData& keys, std::optional<Generator>& made, Index first_row) {
-    if (keys.generator) at_place(job.source, [&] { made.emplace(loader, *keys.generator); });
-    DataSource result{keys.request, made ? &*made : nullptr, first_row, first_rows_only};
+    DataSource result{keys.request, nullptr, first_row, 0, first_rows_only};
     result.request.reader = reader;
+    if (!keys.generator) return result;
+    // Held-out rows carry on where the data end, so the generator is told the data's size.
+    Choice choice = *keys.generator;
+    result.generated_rows = choice.options["rows"];
+    if (first_row > 0) choice.options["rows"] = first_row;
+    at_place(job.source, [&] { result.generator = &made.emplace(loader, choice); });
     return result;
   };
   data.emplace(source(job.data, generator, 0), job.shards, job.seed, session.team,

@@ -38,11 +38,11 @@ Model::Model()
                *shape = found->second.shape;
                return found->second.values.empty() ? &nothing : found->second.values.data();
              },
-             [](void* self, const char* name, const char* const* columns, const mf_shape* shape,
-                const double* values, mf_error* error) {
+             [](void* self, const char* name, int32_t label, const char* const* columns,
+                const mf_shape* shape, const double* values, mf_error* error) {
                return mf::guard(error, [&] {
                  static_cast<Model*>(self)->put_table(
-                     name, columns, {values, shape->extents[0], shape->extents[1]});
+                     name, label, columns, {values, shape->extents[0], shape->extents[1]});
                });
              }} {}
 
@@ -52,11 +52,17 @@ void Model::put(const std::string& name, const mf::Shape& shape, const double* v
   arrays_.insert_or_assign(name, std::move(array));
 }
 
-void Model::put_table(const std::string& name, const char* const* columns, mf::BatchView rows) {
+void Model::put_table(const std::string& name, int32_t label, const char* const* columns,
+                      mf::BatchView rows) {
   if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") != std::string::npos) {
     throw run_error("expected a table's name of small letters, found {}", in_quotes(name));
   }
-  std::string text = csv_header({columns, columns + rows.cols()}) + csv_rows(rows);
+  const bool labelled = label >= 0;
+  if (labelled && std::ssize(dictionaries.at(label)) != rows.rows()) {
+    throw run_error("expected a row for each label in the table '{}'", name);
+  }
+  std::string text = (labelled ? "id," : "") + csv_header({columns, columns + rows.cols()}) +
+                     csv_rows(rows, labelled ? &dictionaries[label] : nullptr);
   const std::lock_guard lock(mutex_);
   tables[name] = std::move(text);
 }

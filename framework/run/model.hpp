@@ -45,7 +45,8 @@ class Model {
     std::vector<double> values;
   };
 
-  void put_table(const std::string& name, const char* const* columns, mf::BatchView rows);
+  void put_table(const std::string& name, int32_t label, const char* const* columns,
+                 mf::BatchView rows);
 
   mf_model table_;
   mutable std::mutex mutex_;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "run/rivals.hpp"
 #include "solvers/solvers.hpp"
 
 namespace manifork {
@@ -23,11 +24,11 @@ std::string default_message(const std::string& status) {
 }  // namespace
 
 HostedProblem::HostedProblem(const ShardedLoss& loss, const PluginContext& strategy, Rounds& rounds,
-                             double tolerance, Report& report, Progress& progress)
+                             const Job& job, Report& report, Progress& progress)
     : loss_(loss),
       strategy_(strategy),
       rounds_(rounds),
-      tolerance_(tolerance),
+      job_(job),
       report_(report),
       progress_(progress),
       table_(make_table()) {}
@@ -71,7 +72,7 @@ mf_problem HostedProblem::make_table() {
       .self = this,
       .shards = rounds_.table(),
       .space = loss_.space().handle(),
-      .tolerance = tolerance_,
+      .tolerance = job_.stop.tolerance,
       .pooled_start =
           [](void* self, double* point, mf_error* error) {
             return with(self, error, [&](HostedProblem& problem, Index size) {
@@ -88,9 +89,7 @@ mf_problem HostedProblem::make_table() {
       .shard_start =
           [](void* self, int64_t shard, double* point, mf_error* error) {
             return with(self, error, [&](HostedProblem& problem, Index size) {
-              mf::VectorSpan(point, size) = problem.given_start_
-                                                ? *problem.given_start_
-                                                : problem.loss_.start(problem.loss_.shard(shard));
+              mf::VectorSpan(point, size) = problem.shard_start(shard);
             });
           },
       .evaluate_shard =
@@ -121,6 +120,12 @@ mf::Vector HostedProblem::pooled_start() {
   return *first_point_;
 }
 
+mf::Vector HostedProblem::shard_start(Index shard) const {
+  // Only a search tells in which basin to start.
+  if (may_have_rivals(loss_, job_)) return fit_shard(loss_, shard, given_start_, job_).point;
+  return given_start_ ? *given_start_ : loss_.start(loss_.shard(shard));
+}
+
 mf::Evaluation HostedProblem::evaluate_pooled(mf::VectorView point, Index watched_shard,
                                               mf_evaluation* watched) {
   mf::Evaluation pooled = pool(point, true, watched_shard, watched);
@@ -130,7 +135,8 @@ mf::Evaluation HostedProblem::evaluate_pooled(mf::VectorView point, Index watche
   last_ = std::make_shared<Visit>(Visit{point, pooled, slope});
   // Between losses that differ by rounding alone, the gradient tells which point is nearer.
   const double least = best_ ? best_->at.value : mf::infinity;
-  const bool tied = std::abs(pooled.value - least) <= 1e-13 * std::abs(pooled.value);
+  const bool tied =
+      std::abs(pooled.value - least) <= pooled.value_noise + 1e-13 * std::abs(pooled.value);
   if (tied ? slope < best_->gradient_norm : pooled.value < least) best_ = last_;
 
   Json notes = {{"loss", pooled.value}, {"gradient_norm", slope}};

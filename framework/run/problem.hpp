@@ -12,7 +12,7 @@ namespace manifork {
 class HostedProblem {
  public:
   HostedProblem(const ShardedLoss& loss, const PluginContext& strategy, Rounds& rounds,
-                double tolerance, Report& report, Progress& progress);
+                const Job& job, Report& report, Progress& progress);
   HostedProblem(const HostedProblem&) = delete;
   HostedProblem& operator=(const HostedProblem&) = delete;
   ~HostedProblem() = default;
@@ -32,6 +32,7 @@ class HostedProblem {
 
   mf_problem make_table();
   mf::Vector pooled_start();
+  mf::Vector shard_start(Index shard) const;
   mf::Evaluation evaluate_pooled(mf::VectorView point, Index watched_shard, mf_evaluation* watched);
   mf::Evaluation pool(mf::VectorView point, bool counted, Index watched_shard,
                       mf_evaluation* watched);
@@ -40,7 +41,7 @@ class HostedProblem {
   const ShardedLoss& loss_;
   const PluginContext& strategy_;
   Rounds& rounds_;
-  double tolerance_;
+  const Job& job_;
   Report& report_;
   Progress& progress_;
   mf_problem table_;

@@ -16,6 +16,22 @@ bool same_minimum(const mf::Manifold& space, mf::VectorView a, mf::VectorView b)
   return space.distance(a, b) < 1e-4 * space.injectivity_radius();
 }
 
+Fit fit_rows(const ShardedLoss& loss, const Prepared& rows, const mf::Vector& start,
+             const Stop& stop) {
+  Fit fit;
+  // The solver's last evaluation is nearly always at its answer, which saves a pass.
+  const auto evaluate = [&](mf::VectorView point) {
+    fit.point = point;
+    return *(fit.at = loss.evaluate(rows, point));
+  };
+  const mf::Solution end =
+      minimise({loss.space(), evaluate}, start, {"lbfgs", stop.tolerance, stop.max_rounds});
+  if (end.point != fit.point) evaluate(end.point);
+  Fit ended = Fit::of(end);
+  ended.at = std::move(fit.at);
+  return ended;
+}
+
 // Rows of a shard in a seeded order, prepared as a shard of their own.
 class Sample {
  public:
@@ -55,12 +71,23 @@ class Sample {
 
 }  // namespace
 
-bool may_have_rivals(const ShardedLoss& loss, const Fit& fit) {
-  return loss.manifest().document["data"]["points"] == true && fit.converged() && !fit.flat &&
+bool may_have_rivals(const ShardedLoss& loss, const Job& job) {
+  return job.further_starts && loss.manifest().document["data"]["points"] == true &&
          std::isfinite(loss.space().injectivity_radius()) && loss.space().offers(MF_GEODESIC);
 }
 
+Fit fit_shard(const ShardedLoss& loss, Index shard, const std::optional<mf::Vector>& start,
+              const Job& job) {
+  const Prepared& rows = loss.shard(shard);
+  const auto solve = [&](const mf::Vector& from) { return fit_rows(loss, rows, from, job.stop); };
+  Fit fit = solve(start ? *start : loss.start(rows));
+  if (may_have_rivals(loss, job))
+    keep_best(fit, probe_shard(loss, shard, fit), loss.space(), solve);
+  return fit;
+}
+
 std::vector<mf::Vector> probe_shard(const ShardedLoss& loss, Index shard, const Fit& fit) {
+  if (!fit.converged() || fit.flat) return {};
   const mf::Manifold& space = loss.space();
   const double radius = space.injectivity_radius();
   const double spread = fit.at->mean_curvature > 0 ? mf::length_scale(*fit.at) : radius;
@@ -163,6 +190,7 @@ std::string keep_best(Fit& fit, const std::vector<mf::Vector>& starts, const mf:
     }
   }
   if (minima.size() == 1) return cut_short;
+  fit.rivalled = true;
   const Fit& next = *std::ranges::min_element(minima, {}, [&](const Fit& minimum) {
     return minimum.point == fit.point ? mf::infinity : minimum.at->value;
   });

@@ -10,9 +10,13 @@
 
 namespace manifork {
 
-// Whether the fit may be a minimum among several: the loss's rows are points of a manifold on
-// which geodesics stop being shortest.
-bool may_have_rivals(const ShardedLoss& loss, const Fit& fit);
+// Whether the loss may have several minima: its rows are points of a manifold on which geodesics
+// stop being shortest.
+bool may_have_rivals(const ShardedLoss& loss, const Job& job);
+
+// The best minimum of one local shard's own loss. Any thread.
+Fit fit_shard(const ShardedLoss& loss, Index shard, const std::optional<mf::Vector>& start,
+              const Job& job);
 
 // Starts that may lead to another minimum, found on a sample of one local shard. Any thread.
 std::vector<mf::Vector> probe_shard(const ShardedLoss& loss, Index shard, const Fit& fit);

@@ -45,23 +45,13 @@ Json describe_history(const std::vector<Round>& rounds) {
 Json job_as_run(const Job& job, const Dataset& data) {
   Json document = job.document;
   const Assignment assignment = job.shards.assignment;
-  if (assignment == Assignment::each_label) return document;
+  if (assignment == Assignment::each_label) return in_schema_order(document);
   if (!document["shards"].is_object()) {
     document["shards"] = {{"count", 0},
                           {"assign", assignment == Assignment::files ? "files" : "contiguous"}};
   }
   document["shards"]["count"] = data.shard_count();
-  return document;
-}
-
-void complete_model(Model& model, const Dataset& data, Team& team) {
-  if (team.rank() == 0) {
-    model.row = data.row_shape();
-    model.names = data.table().names;
-    model.label_names = data.table().label_names;
-    model.dictionaries = data.dictionaries();
-  }
-  model.collect(team);
+  return in_schema_order(document);
 }
 
 Result load_and_solve(const Job& job, Session& session, int threads) {
@@ -76,7 +66,7 @@ Result load_and_solve(const Job& job, Session& session, int threads) {
   const Rounds& rounds = fitting.rounds();
   const double solve_seconds = rounds.seconds();
 
-  if (result.model) complete_model(*result.model, data, session.team);
+  if (result.model) result.model->collect(session.team);
   warn_of_waste(data, session.team, loaded.report);
   Json& document = result.document;
   document.update(loaded.report.sections());

@@ -68,7 +68,8 @@ double Search::step_scale() const {
 double Search::value_noise() const {
   const mf::Evaluation& at = current_.at;
   const double typical_slope = at.mean_curvature > 0 ? at.mean_curvature * mf::length_scale(at) : 0;
-  return 1e-12 * std::abs(at.value) + 8 * typical_slope * mf::resolution(space(), current_.point);
+  return at.value_noise + 1e-12 * std::abs(at.value) +
+         8 * typical_slope * mf::resolution(space(), current_.point);
 }
 
 bool Search::converged(double step_length) const {

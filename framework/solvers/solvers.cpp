@@ -35,8 +35,13 @@ class Memory {
     inverse_sy_[newest] = 1 / sy;
   }
 
-  // The model's inverse Hessian times the gradient, by the two-loop recursion.
-  mf::Vector apply(const Search& search) const {
+  struct Proposal {
+    mf::Vector step;
+    bool whole;  // The objective's own.
+  };
+
+  // Minus the model's inverse Hessian times the gradient, by the two-loop recursion.
+  Proposal propose(const Search& search) const {
     const auto s = [&](Index age) { return mf::row_of(mf::as_batch(pairs_), 2 * slot(age)); };
     const auto y = [&](Index age) { return mf::row_of(mf::as_batch(pairs_), 2 * slot(age) + 1); };
     mf::Vector q = search.gradient();
@@ -48,12 +53,12 @@ class Memory {
     const auto& precondition = search.objective().precondition;
     const int32_t applied =
         precondition ? precondition(search.current().point, {q.data(), q.size()}) : MF_DECLINED;
-    if (applied == MF_WHOLE_STEP) return -q;
+    if (applied == MF_WHOLE_STEP) return {q, true};
     if (applied == MF_DECLINED) q *= search.step_scale();
     for (Index age = 0; age < count_; ++age) {
       q += (alpha[age] - inverse_sy_[slot(age)] * search.inner(y(age), q)) * s(age);
     }
-    return search.space().project_tangent(search.current().point, q);
+    return {-search.space().project_tangent(search.current().point, q), false};
   }
 
  private:
@@ -76,15 +81,18 @@ int32_t lbfgs(Search& search) {
   constexpr double flatness = 0.9;
   Memory memory(search.space().size());
   while (!search.converged(mf::infinity)) {
-    const mf::Vector direction = -memory.apply(search);
-    if (search.converged(search.norm(direction))) break;
+    const Memory::Proposal proposal = memory.propose(search);
+    if (search.converged(search.norm(proposal.step))) break;
     if (search.out_of_steps()) return MF_OUT_OF_STEPS;
-    std::optional<Step> step = search.line_search(direction, flatness);
-    if (!step && !memory.empty()) {
+    // A whole step is only ever shortened, and the model starts afresh after it.
+    std::optional<Step> step =
+        search.line_search(proposal.step, proposal.whole ? mf::infinity : flatness);
+    if (!step && (proposal.whole || !memory.empty())) {
       memory.clear();
       step = search.line_search(downhill(search), flatness);
     }
     if (!step) return MF_STALLED;
+    if (proposal.whole) memory.clear();
     memory.add(search.space(), search.current().point, *step);
     if (search.take(*step)) memory.clear();
   }

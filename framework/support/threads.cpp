@@ -21,12 +21,7 @@ struct SplitMix {
   static constexpr uint64_t min() { return 0; }
   static constexpr uint64_t max() { return UINT64_MAX; }
 
-  uint64_t operator()() {
-    uint64_t z = state += 0x9e3779b97f4a7c15U;
-    z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ (z >> 27U)) * 0x94d049bb133111ebU;
-    return z ^ (z >> 31U);
-  }
+  uint64_t operator()() { return mf::mix(state += 0x9e3779b97f4a7c15U); }
 
   uint64_t state;
 };

@@ -26,10 +26,11 @@ class Leader {
   }
 
   mf::Index shard() const { return shard_; }
+  bool guided() const { return guide_.table != nullptr; }
 
   // Each round shows how the pooled gradient and the shard's own changed along the same step.
   void observe(mf::VectorView point, const mf::Evaluation& pooled, const mf::Evaluation& own) {
-    if (!pooled.finite() || guide_.table != nullptr) return;
+    if (!pooled.finite()) return;
     if (point_.size() > 0) {
       fit_.add(space_, point, space_.project_tangent(point, point - point_),
                own.gradient - space_.transport(point_, point, own_.gradient),
@@ -42,7 +43,7 @@ class Leader {
 
   // A loss that knows its own curvature better than its shard's Hessian does is asked instead.
   int32_t propose(mf::VectorView point, mf::VectorSpan q) const {
-    if (guide_.table == nullptr) return solve_surrogate(point, q) ? MF_PRECONDITIONED : MF_DECLINED;
+    if (!guided()) return solve_surrogate(point, q) ? MF_PRECONDITIONED : MF_DECLINED;
     int32_t applied = MF_DECLINED;
     mf::call(static_cast<const mf_guide_table*>(guide_.table)->precondition,
              const_cast<void*>(guide_.self), problem_.prepared(shard_), point.data(), q.data(),
@@ -88,6 +89,7 @@ inline mf::Solution safeguarded(const mf::Problem& problem, mf::Index local_step
   Leader leader(problem, local_steps);
 
   const auto pooled_loss = [&](mf::VectorView point) {
+    if (leader.guided()) return problem.evaluate_pooled(point);
     mf::Evaluation own;
     mf::Evaluation pooled = problem.evaluate_pooled(point, leader.shard(), own);
     leader.observe(point, pooled, own);

@@ -17,7 +17,8 @@ struct Evaluation {
 
   // For a loss that completes its evaluations; see abi/loss.h.
   Vector extras = {};
-  bool settled = false;
+  double value_noise = 0;
+  int32_t settled = 0;
   Vector shortcut = {};  // Empty for none.
 
   bool finite() const { return std::isfinite(value) && gradient.allFinite(); }
@@ -35,14 +36,15 @@ struct Evaluation {
   void lend(Use use) {
     const bool had_shortcut = shortcut.size() > 0;
     shortcut.resize(gradient.size());
-    mf_evaluation raw{value,           mean_curvature,       least_curvature,
-                      gradient.data(), extras.size(),        extras.data(),
-                      settled ? 1 : 0, had_shortcut ? 1 : 0, shortcut.data()};
+    mf_evaluation raw{
+        value,         mean_curvature, least_curvature, gradient.data(),      extras.size(),
+        extras.data(), value_noise,    settled,         had_shortcut ? 1 : 0, shortcut.data()};
     use(&raw);
     value = raw.value;
     mean_curvature = raw.mean_curvature;
     least_curvature = raw.least_curvature;
-    settled = raw.settled != 0;
+    value_noise = raw.value_noise;
+    settled = raw.settled;
     if (raw.has_shortcut == 0) shortcut.resize(0);
   }
 
@@ -52,7 +54,8 @@ struct Evaluation {
             raw.mean_curvature,
             raw.least_curvature,
             view(raw.extras, raw.extra_size),
-            raw.settled != 0,
+            raw.value_noise,
+            raw.settled,
             view(raw.shortcut, raw.has_shortcut != 0 ? size : 0)};
   }
 
@@ -66,7 +69,8 @@ struct Evaluation {
     raw->least_curvature = least_curvature;
     VectorSpan(raw->gradient, size) = gradient;
     if (raw->extra_size > 0) VectorSpan(raw->extras, raw->extra_size) = extras;
-    raw->settled = settled ? 1 : 0;
+    raw->value_noise = value_noise;
+    raw->settled = settled;
     raw->has_shortcut = shortcut.size() == size ? 1 : 0;
     if (raw->has_shortcut != 0) VectorSpan(raw->shortcut, size) = shortcut;
   }
@@ -95,7 +99,7 @@ inline double resolution(const Manifold& space, VectorView point) {
 // The tolerance shrinks with data of a spread below 1, and never asks for more than doubles hold.
 inline bool close_enough(const Manifold& space, VectorView point, const Evaluation& at,
                          double step_length, double tolerance) {
-  if (at.settled) return true;
+  if (at.settled != 0) return at.settled > 0;
   const double gradient_norm = space.norm(point, at.gradient);
   const double reach = std::min(length_scale(at), space.injectivity_radius());
   if (gradient_norm == 0) return true;

@@ -39,6 +39,13 @@ void parallel_for(Index count, Visit visit) {
   parallel_sum(count, 1, 0, [&](Index item, Index, const VectorSpan&) { visit(item); });
 }
 
+// A hash in which every bit depends on all those of the input: the last step of SplitMix64.
+constexpr uint64_t mix(uint64_t bits) {
+  bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
+  bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
+  return bits ^ (bits >> 31U);
+}
+
 // A reproducible source of draws. Ask for many at a time.
 class Random {
  public:

@@ -32,13 +32,13 @@ class Model {
   void put(const std::string& name, double value) const { put(name, Shape(1), &value); }
 
   void put_table(const std::string& name, const std::vector<std::string>& columns,
-                 const Batch& rows) const {
+                 const Batch& rows, int32_t label = -1) const {
     if (std::ssize(columns) != rows.cols()) throw failure("each column of a table needs a name");
     std::vector<const char*> names;
     names.reserve(columns.size());
     for (const std::string& column : columns) names.push_back(column.c_str());
     const Shape shape(rows.rows(), rows.cols());
-    call(model_->put_table, model_->self, name.c_str(), names.data(), &shape, rows.data());
+    call(model_->put_table, model_->self, name.c_str(), label, names.data(), &shape, rows.data());
   }
 
   bool has(const std::string& name) const {

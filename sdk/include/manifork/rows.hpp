@@ -26,6 +26,7 @@ class Rows {
   explicit Rows(const mf_rows* rows) : rows_(rows), width_(rows->width) {}
 
   Index shard() const { return rows_->shard; }
+  Index shard_count() const { return rows_->shard_count; }
   Index count() const { return rows_->count; }
   Index width() const { return width_; }
   double total_weight() const { return rows_->total_weight; }

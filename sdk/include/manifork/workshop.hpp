@@ -18,6 +18,7 @@ class Workshop {
   explicit Workshop(const mf_workshop* workshop) : workshop_(workshop) {}
 
   Shards shards() const { return Shards(workshop_->shards); }
+  Index label_count(Index column) const { return workshop_->label_counts[column]; }
   Model earlier() const { return Model(workshop_->earlier); }
   Model model() const { return Model(workshop_->model); }
 

@@ -8,6 +8,7 @@ typedef struct mf_rows {
   uint32_t struct_size;
   const void* self;
   int64_t shard;
+  int64_t shard_count;
   int64_t count; /* At least 1. */
   int64_t width;
   const double* weights; /* One a row, none negative; NULL for ones. */
@@ -19,7 +20,8 @@ typedef struct mf_rows {
 
   /* The columns that the manifest declares as labels come as codes, one array of `count` for each,
    * and are not among the `width` numbers. A code means the same in every shard, and runs from 0
-   * to below that column's label count. A loss with labels has its rows only during `prepare`. */
+   * to below that column's label count. Rows whose first code is c are in shard c % shard_count. A
+   * loss with labels has its rows only during `prepare`. */
   int64_t label_columns;
   const int32_t* const* labels;
   const int64_t* label_counts;
@@ -35,7 +37,8 @@ typedef struct mf_evaluation {
   /* The rest is for a loss that offers MF_COMPLETION. */
   int64_t extra_size; /* The caller's, and 0 if it does not want them. */
   double* extras;
-  int32_t settled;      /* Nonzero if by the loss's own rule this point is good enough. */
+  double value_noise;   /* Its rounding error, where that is more than the value's size suggests. */
+  int32_t settled;      /* By the loss's own rule: 1 good enough, -1 not yet, 0 no opinion. */
   int32_t has_shortcut; /* Nonzero if the next array was written. */
   double* shortcut;     /* A step that may end at the minimum, as onto a kink. Solvers try it. */
 } mf_evaluation;

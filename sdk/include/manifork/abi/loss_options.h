@@ -44,7 +44,8 @@ typedef struct mf_workshop {
   uint32_t struct_size;
   void* self;
   const mf_shards* shards;
-  const mf_rows* test; /* All of the held-out rows, in every process; or NULL. */
+  const int64_t* label_counts; /* As in mf_rows. */
+  const mf_rows* test;         /* All of the held-out rows, in every process; or NULL. */
 
   /* The model of the result that the job starts from, or NULL. Its array "labels/K" has, for each
    * code of label column K, the code that it had then, or -1. */

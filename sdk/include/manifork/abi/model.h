@@ -15,7 +15,8 @@ typedef struct mf_model {
   /* The array, valid as long as the model, or NULL. */
   const double* (*get)(const void* self, const char* name, mf_shape* shape);
 
-  /* A table for the user, written as NAME.csv beside the result from rank 0's copy. */
-  mf_status (*put_table)(void* self, const char* name, const char* const* columns,
+  /* A table for the user, written as NAME.csv beside the result from rank 0's copy. Unless `label`
+   * is negative, row i is about code i of that label column, whose name the host puts first. */
+  mf_status (*put_table)(void* self, const char* name, int32_t label, const char* const* columns,
                          const mf_shape* shape, const double* values, mf_error* error);
 } mf_model;

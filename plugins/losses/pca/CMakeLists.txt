@@ -1,0 +1,1 @@
+manifork_add_plugin(pca VECTORISED SOURCES pca.cpp LIBRARIES manifork_highway)

@@ -1,0 +1,211 @@
+// Reading files. The Euclidean mean of a table tells which numbers were read.
+#include <fmt/format.h>
+
+#include "support/support.hpp"
+
+namespace test::tables {
+
+Json job_for(const std::string& file, std::string_view data = "{}") {
+  Json job = {{"manifold", "euclidean"}, {"loss", "frechet"}, {"data", json(data)}};
+  job["data"]["path"] = file;
+  return job;
+}
+
+Json read(std::string_view text, std::string_view data = "{}") {
+  return run(job_for(write_text("t.csv", text), data));
+}
+
+std::string refuse(std::string_view text, std::string_view data = "{}") {
+  return refusal(job_for(write_text("t.csv", text), data));
+}
+
+void expect_clean_result(const Json& result, std::string_view form) {
+  EXPECT_EQ(result["rows"], 3) << form;
+  EXPECT_LT(gap(numbers(result["estimate"]), Vector{{2.5, -4}}), 1e-14) << form;
+}
+
+TEST(Tables, FormsWithoutNamesGiveTheCleanResult) {
+  for (const char* text : {
+           "1.5,2\n2.5,-20\n3.5,6\n",
+           "1.5,2\n2.5,-20\n3.5,6",
+           "x,y\r\n1.5,2\r\n2.5,-20\r\n3.5,6\r\n",
+           "x,y\r1.5,2\r2.5,-20\r3.5,6\r",
+           "\xef\xbb\xbf"
+           "1.5,2\n2.5,-20\n3.5,6\n",
+           "1.5\t2\n2.5\t-20\n3.5\t6\n",
+           "1.5|2\n2.5|-20\n3.5|6\n",
+           "  1.5   2\n 2.5 \t-20 \n  3.5   6\n",
+           "x;y\n1,5;2\n2,5;-20\n3,5;6\n",
+           "1,5 2,0\n2,5 -20,0\n3,5 6,0\n",
+           "\"1,5\",\"2\"\n\"2,5\",\"-20\"\n\"3,5\",\"6\"\n",
+           "1.5 , +2\n 25e-1, -2E1\n3.5 ,6.\n",
+           "My survey\n\nx,y\n1.5,2\n2.5,-20\n3.5,6\n",
+           "My survey,\n,\nx,y\n1.5,2\n,\n2.5,-20\n\n3.5,6\n,\n",
+           "sep=;\nx;y\n1.5;2\n2.5;-20\n3.5;6\n",
+           "# a note\n1.5,2\n# 9,9\n2.5,-20\n3.5,6\n# end",
+           "x,y,\n1.5,2,\n2.5,-20,\n3.5,6,\n",
+           ",x,y\n0,1.5,2\n1,2.5,-20\n2,3.5,6\n",
+           ",0,1\n0,1.5,2\n1,2.5,-20\n2,3.5,6\n",
+           "\"x\" \"y\"\n\"a\" 1.5 2\n\"b\" 2.5 -20\n\"c\" 3.5 6\n",
+       }) {
+    expect_clean_result(read(text), text);
+  }
+}
+
+TEST(Tables, FormsWithNamesGiveTheCleanResult) {
+  for (const char* text : {
+           "y,note,x\n2,\"a, b\",1.5\n-20,\"two\nlines, \"\"quoted\"\"\",2.5\n6,5\" disk,3.5\n",
+           " X , Y \n1.5,2\n2.5,-20\n3.5,6\n",
+           "Survey,,\nYear,2024,\nname,x,y\na,1.5,2\nb,2.5,-20\nc,3.5,6\n",
+           "# x y\n1.5 2\n2.5 -20\n3.5 6\n",
+           "name;x;y\nSmith, J;1,5;2\nLee, K;2,5;-20\nRoy, A;3,5;6\n",
+       }) {
+    expect_clean_result(read(text, R"({"columns": ["x", "y"]})"), text);
+  }
+}
+
+TEST(Tables, GzipAndOddPathsAreRead) {
+  write_text("é [1]/a b.csv", "1.5,2\n2.5,-20\n3.5,6\n");
+  expect_clean_result(run(job_for("é [1]/a b.csv")), "an odd path");
+  ASSERT_EQ(
+      std::system(fmt::format("cd '{}' && gzip -c */*.csv >t.gz", scratch().string()).c_str()), 0);
+  expect_clean_result(run(job_for("t.gz")), "gzip");
+  EXPECT_THAT(refusal(job_for(write_text("cut.gz", read_text("t.gz").substr(0, 25)))),
+              HasSubstr("cut short"));
+}
+
+TEST(Tables, AmbiguousFilesNameTheOptionThatSettlesThem) {
+  EXPECT_THAT(refuse("1,234\t2\n2,345\t3\n"), AllOf(HasSubstr("line 1"), HasSubstr("\"decimal\"")));
+  EXPECT_NEAR(read("1,234\t2\n2,346\t3\n", R"({"decimal": ","})")["estimate"][0], 1.79, 1e-12);
+  EXPECT_THAT(refuse("0,1,2\n0.5,1.5,2.5\n"), HasSubstr("\"header\""));
+  EXPECT_EQ(read("0,1,2\n0.5,1.5,2.5\n", R"({"header": true})")["rows"], 1);
+  EXPECT_EQ(read("0,1,2\n0.5,1.5,2.5\n", R"({"header": false})")["rows"], 2);
+  EXPECT_THAT(refuse("a,1,2\n#7,3,4\n", R"({"id": 0})"), HasSubstr("\"comments\""));
+  EXPECT_EQ(read("a,1,2\n#7,3,4\n", R"({"id": 0, "comments": false})")["rows"], 2);
+  EXPECT_THAT(refuse("height\n1,75\n1,6\n"), HasSubstr("\"delimiter\" or \"decimal\""));
+  EXPECT_NEAR(read("height\n1,75\n1,65\n", R"({"decimal": ","})")["estimate"][0], 1.7, 1e-12);
+}
+
+TEST(Tables, BadCellsAreNamedByLineAndColumn) {
+  EXPECT_THAT(refuse("x,y\n1,2\n\n3,NaN\n"),
+              HasSubstr("t.csv: line 4, column 'y': expected a finite number, found 'NaN'"));
+  EXPECT_THAT(refuse("1,2\n3,inf\n", R"({"missing": "drop"})"), HasSubstr("line 2, column 1"));
+  EXPECT_THAT(refuse("1,2\n3,1e999\n"), HasSubstr("found '1e999'"));
+  EXPECT_THAT(refuse("1,2\n3,4x\n5,6\n"), HasSubstr("line 2, column 1"));
+  EXPECT_THAT(refuse("oops,2\n3,4\n5,6\n"), HasSubstr("line 1, column 0"));
+  EXPECT_THAT(refuse("x,y\nabc,def\n3,4\n5,6\n"), HasSubstr("line 2, column 'x'"));
+  EXPECT_THAT(refuse("1,2\n3\n5,6\n7,8\n"), HasSubstr("line 2: expected 2 fields, found 1"));
+  EXPECT_THAT(refuse("1\n3,4\n5,6\n7.5,8\n"), HasSubstr("line 1: expected 2 fields, found 1"));
+  EXPECT_THAT(refuse("1,2\n3,4\n5,6\n7,8\n9,1,2\n"),
+              HasSubstr("line 5: expected 2 fields, found 3"));
+  EXPECT_THAT(refuse("1,2\n3,\x1b[2J\n"), HasSubstr("'\\x1b[2J'"));
+  EXPECT_THAT(refuse("1,2\n3,-1\n", R"({"weights": 1})"), HasSubstr("line 2: expected a weight"));
+  EXPECT_THAT(refuse("1,0\n3,0\n", R"({"weights": 1})"),
+              HasSubstr("positive, finite sum, found 0"));
+  EXPECT_THAT(refuse("latitude,lon\n1,2\n", R"({"columns": ["lat", "lon"]})"),
+              HasSubstr("no column 'lat'; did you mean 'latitude'?"));
+  EXPECT_THAT(refuse(std::string("\xff\xfe"
+                                 "1\0,\0",
+                                 6)),
+              HasSubstr("UTF-16"));
+  EXPECT_THAT(refusal(job_for("absent.csv")), HasSubstr("absent.csv: cannot read the file"));
+}
+
+TEST(Tables, FilesWithNoRowsSaySo) {
+  for (const char* text : {"", "\n\n", "x,y\n", "# nothing\n"}) {
+    EXPECT_THAT(refuse(text), HasSubstr("t.csv: expected rows of data, found no rows")) << text;
+  }
+}
+
+TEST(Tables, MissingValuesAreDroppedAndCountedOnRequest) {
+  const Json result =
+      read("NA,NA\n1.5,2\n7,\n,\n2.5,-20\nnan,1\n3.5,6\n", R"({"missing": "drop"})");
+  expect_clean_result(result, "missing");
+  EXPECT_EQ(result["rows_dropped"], 3);
+}
+
+// Line breaks inside quotes make the parallel reader's first guess at a chunk's start wrong.
+TEST(Tables, QuotedLineBreaksAcrossChunksAndRanksKeepRowsAndLines) {
+  std::string text = "note,x\n";
+  constexpr int rows = 60'000;
+  for (int i = 0; i < rows; ++i)
+    text += fmt::format("\"{0}a,1\nb,2\nc,3\n\"\"{0}\",{1}\n", std::string(20, '.'), i);
+  const Json job = job_for(write_text("t.csv", text), R"({"columns": ["x"]})");
+  for (const int ranks : {0, 3}) {
+    const Json result = cli_run(job, ranks).result();
+    EXPECT_EQ(result["rows"], rows);
+    EXPECT_NEAR(result["estimate"][0], (rows - 1) / 2.0, 1e-9);
+  }
+  write_text("t.csv", text + "last,oops\n");
+  for (const int ranks : {0, 3}) {
+    const Outcome outcome = cli_run(job, ranks);
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err,
+                HasSubstr(fmt::format("manifork: t.csv: line {}, column 'x'", 4 * rows + 2)));
+  }
+}
+
+TEST(Tables, SeveralFilesAreShardsWithColumnsMatchedByName) {
+  write_text("site1.csv", "x,y\n1.5,2\n");
+  write_text("site2.csv", "x,y\n");
+  write_text("site10.csv", "y;x\n-20;2,5\n6;3,5\n");
+  const Json result = run(job_for("site*.csv"));
+  expect_clean_result(result, "a glob");
+  EXPECT_EQ(result["shards"], 3);
+  EXPECT_THAT(result["job"]["data"]["path"][2], testing::EndsWith("site10.csv"));
+  write_text("site3.csv", "x,z\n1,2\n");
+  EXPECT_THAT(refusal(job_for("site*.csv")),
+              AllOf(HasSubstr("site3.csv"), HasSubstr("no column 'y'")));
+}
+
+template <class T>
+std::string npy(const std::string& type, bool by_column, const std::string& shape,
+                const std::vector<T>& values) {
+  const std::string header = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}\n",
+                                         type, by_column ? "True" : "False", shape);
+  std::string bytes =
+      fmt::format("\x93NUMPY\x01{0}{1}{0}{2}", '\0', static_cast<char>(header.size()), header);
+  for (const T& value : values) {
+    std::string cell(reinterpret_cast<const char*>(&value), sizeof value);
+    if (type[0] == '>') std::reverse(cell.begin(), cell.end());
+    bytes += cell;
+  }
+  return write_text("t.npy", bytes);
+}
+
+TEST(Npy, EveryTypeAndOrderGivesTheCleanResult) {
+  const auto expect_clean = [](const std::string& file) {
+    expect_clean_result(run(job_for(file)), read_text(file));
+  };
+  expect_clean(npy<double>("<f8", false, "(3, 2)", {1.5, 2, 2.5, -20, 3.5, 6}));
+  expect_clean(npy<double>(">f8", true, "(3, 2)", {1.5, 2.5, 3.5, 2, -20, 6}));
+  expect_clean(npy<float>("<f4", false, "(3L, 2L)", {1.5, 2, 2.5, -20, 3.5, 6}));
+  expect_clean(npy<float>(">f4", false, "(3, 1, 2)", {1.5, 2, 2.5, -20, 3.5, 6}));
+  EXPECT_EQ(run(job_for(npy<int64_t>("<i8", false, "(2,)", {-3, 8})))["estimate"][0], 2.5);
+  EXPECT_EQ(run(job_for(npy<int16_t>(">i2", false, "(2,)", {-300, 800})))["estimate"][0], 250);
+  EXPECT_EQ(run(job_for(npy<uint8_t>("|u1", false, "(2,)", {200, 250})))["estimate"][0], 225);
+  EXPECT_EQ(run(job_for(npy<int32_t>("<i4", true, "(1, 2, 3)", {1, 4, 2, 5, 3, 6})))["estimate"],
+            json("[[1, 2, 3], [4, 5, 6]]"));
+}
+
+TEST(Npy, ColumnsWeightsAndMissingValuesApply) {
+  const std::string file =
+      npy<double>("<f8", false, "(3, 3)", {1, 3, 10, 2, 1, mf::unknown, 5, 1, 30});
+  const Json result = run(job_for(file, R"({"columns": [2, 0], "weights": 1, "missing": "drop"})"));
+  EXPECT_EQ(result["estimate"], json("[15, 2]"));
+  EXPECT_EQ(result["rows_dropped"], 1);
+  EXPECT_THAT(refusal(job_for(file)),
+              HasSubstr("t.npy: row 1, column 2 (from 0): expected a finite number, found NaN"));
+}
+
+TEST(Npy, DamagedAndForeignArraysAreRefused) {
+  EXPECT_THAT(refusal(job_for(npy<double>("<f8", false, "(3, 2)", {1, 2, 3}))),
+              HasSubstr("cut short"));
+  EXPECT_THAT(refusal(job_for(npy<double>("|O", false, "(1,)", {1}))), HasSubstr("Python objects"));
+  EXPECT_THAT(refusal(job_for(npy<double>("<c16", false, "(1,)", {1, 2}))), HasSubstr("'<c16'"));
+  EXPECT_THAT(refusal(job_for(npy<double>("<f8", false, "(-1,)", {1}))), HasSubstr("header"));
+  EXPECT_THAT(refusal(job_for(npy<double>("<f8", false, "(0, 3)", {}))), HasSubstr("no rows"));
+  EXPECT_THAT(refusal(job_for(write_text("t.npy", "\x93NUMPY\x01"))), HasSubstr("cut short"));
+}
+
+}  // namespace test::tables
