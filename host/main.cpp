@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <memory>
 
-#include "commands.hpp"
+#include "command.hpp"
 #include "support/text.hpp"
 
 int main(int argc, char** argv) {
@@ -19,7 +19,7 @@ int main(int argc, char** argv) {
     communicator = launched_communicator();
     Team team(*communicator);
     ExitStatus status = failed;
-    team.together([&] { status = execute(parse_arguments(argc, argv), team); });
+    team.together([&] { status = execute(argc, argv, team); });
     return status;
   } catch (const std::exception& error) {
     if (!communicator || communicator->rank() == 0) {

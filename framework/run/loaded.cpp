@@ -53,8 +53,9 @@ Loaded::Loaded(const Job& job, Session& session, bool first_rows_only)
     at_place(job.source, [&] { result.generator = &made.emplace(loader, choice); });
     return result;
   };
-  data.emplace(source(job.data, generator, 0), job.shards, job.seed, session.team,
-               session.progress);
+  ShardRequest shards = job.shards;
+  if (!shards.count) shards.count = Checkpoint::resumed_shards(session);
+  data.emplace(source(job.data, generator, 0), shards, job.seed, session.team, session.progress);
   if (job.test) {
     DataSource held_out = source(*job.test, test_generator, generator ? generator->rows() : 0);
     select_like(held_out.request, data->table().label_names, data->table().names);
@@ -64,6 +65,7 @@ Loaded::Loaded(const Job& job, Session& session, bool first_rows_only)
                         counted(data->row_shape().size(), "number"), test->row_shape().size());
     }
   }
+  if (!session.folder.empty()) checkpoint.emplace(job, *data, test.get(), session);
   if (starts_from_model(job)) {
     earlier = at_place(job.source + ": start", [&] { return earlier_model(job, *data); });
   }

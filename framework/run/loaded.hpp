@@ -6,6 +6,7 @@
 
 #include "data/generator.hpp"
 #include "job/job.hpp"
+#include "run/checkpoint.hpp"
 #include "run/model.hpp"
 #include "run/session.hpp"
 #include "run/sharded_loss.hpp"
@@ -23,6 +24,7 @@ struct Loaded {
   std::optional<Generator> test_generator;
   std::optional<Dataset> data;
   std::unique_ptr<Dataset> test;
+  std::optional<Checkpoint> checkpoint;
   std::unique_ptr<Model> earlier;  // For a loss that takes its start from a model.
   std::optional<ShardedLoss> loss;
 };

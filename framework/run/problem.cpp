@@ -152,19 +152,27 @@ mf::Evaluation HostedProblem::pool(mf::VectorView point, bool counted, Index wat
                                    mf_evaluation* watched) {
   const Index size = point.size();
   const Index extras = loss_.extra_size();
+  const auto watch = [&](mf::Evaluation own) {
+    loss_.complete(point, false, own);
+    own.send(size, watched);
+  };
   const Rounds::Write write = [&](Index shard, mf::VectorSpan message) {
     mf::Evaluation own = loss_.terms(loss_.shard(shard), point);
     const double share = loss_.data().shard_shares()[shard];
     message.head<3>() << share * own.value, share * own.mean_curvature, share * own.least_curvature;
     message.segment(3, size) = share * own.gradient;
     message.tail(extras) = share * own.extras;
-    if (watched == nullptr || shard != watched_shard) return;
-    loss_.complete(point, false, own);
-    own.send(size, watched);
+    if (watched != nullptr && shard == watched_shard) watch(std::move(own));
   };
-  const mf::Vector total = counted ? rounds_.sum(3 + size + extras, write)
+  bool replayed = false;
+  const mf::Vector total = counted ? rounds_.pure_sum(3 + size + extras, write,
+                                                      hash_numbers(point.data(), size), replayed)
                                    : rounds_.sum_uncounted(3 + size + extras, write);
   mf::Evaluation pooled{total[0], total.segment(3, size), total[1], total[2], total.tail(extras)};
+  if (replayed && watched != nullptr && loss_.find_shard(watched_shard) != nullptr) {
+    const bool holds_all = loss_.data().shard_shares()[watched_shard] == 1;
+    watch(holds_all ? pooled : loss_.terms(loss_.shard(watched_shard), point));
+  }
   loss_.complete(point, true, pooled);
   return pooled;
 }

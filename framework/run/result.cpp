@@ -3,6 +3,7 @@
 #include <list>
 
 #include "data/npy.hpp"
+#include "run/checkpoint.hpp"
 #include "support/files.hpp"
 
 namespace manifork {
@@ -40,6 +41,8 @@ void save_result(Result& result, const std::filesystem::path& folder) {
   try {
     add("result.json", {format_json(result.document)});
     for (AtomicFile& file : files) file.commit();
+    std::error_code ignored;
+    if (result.finished()) remove(folder / Checkpoint::file_name, ignored);
   } catch (const mf::Error&) {
     if (large) result.document["estimate"] = std::move(estimate);
     throw;

@@ -35,11 +35,12 @@ mf_status broadcast_for_plugin(void* self, int64_t shard, int64_t size, mf_messa
 }  // namespace
 
 Rounds::Rounds(const Dataset& data, Team& team, const Stop& stop,
-               const std::atomic<bool>& interrupted)
+               const std::atomic<bool>& interrupted, Checkpoint* checkpoint)
     : data_(data),
       team_(team),
       stop_(stop),
       interrupted_(interrupted),
+      checkpoint_(checkpoint),
       table_{sizeof(mf_shards),
              this,
              data.shard_count(),
@@ -52,11 +53,26 @@ Rounds::Rounds(const Dataset& data, Team& team, const Stop& stop,
       senders_(std::ranges::count_if(data.shard_shares(), [](double share) { return share > 0; })) {
 }
 
+// Writing a message may change its shard, so that is done even on resuming. The journal's total is
+// still the one used, because another number of ranks would round it differently.
 mf::Vector Rounds::sum(Index size, const Write& write) {
-  admit_round();
-  mf::Vector total = sum_uncounted(size, write);
-  record_round(senders_ * size * number_bytes, true);
+  bool replayed = false;
+  mf::Vector total = pure_sum(size, write, 0, replayed);
+  if (replayed) sum_uncounted(size, write);
   return total;
+}
+
+mf::Vector Rounds::pure_sum(Index size, const Write& write, uint64_t key, bool& replayed) {
+  admit_round();
+  std::optional<mf::Vector> total =
+      checkpoint_ != nullptr ? checkpoint_->replay(key, size) : std::nullopt;
+  replayed = total.has_value();
+  if (!replayed) {
+    total = sum_uncounted(size, write);
+    if (checkpoint_ != nullptr) checkpoint_->record(key, *total);
+  }
+  record_round(senders_ * size * number_bytes, true);
+  return std::move(*total);
 }
 
 mf::Vector Rounds::sum_uncounted(Index size, const Write& write) {
@@ -114,6 +130,7 @@ std::string_view Rounds::exhausted() const {
 void Rounds::admit_round() {
   if (!budgeted_ || has_room()) return;
   refusal_ = exhausted();
+  if (checkpoint_ != nullptr) checkpoint_->save();
   throw mf::Error(MF_STOPPED, refusal_);
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <functional>
 #include <vector>
 
@@ -10,18 +9,9 @@
 #include "data/dataset.hpp"
 #include "job/job.hpp"
 #include "manifork/abi/shards.h"
+#include "run/checkpoint.hpp"
 
 namespace manifork {
-
-class Stopwatch {
- public:
-  double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 struct Round {
   double seconds;  // Since solving began.
@@ -33,8 +23,9 @@ class Rounds {
  public:
   using Write = std::function<void(Index shard, mf::VectorSpan message)>;
 
-  // `interrupted` may be set from a signal handler.
-  Rounds(const Dataset& data, Team& team, const Stop& stop, const std::atomic<bool>& interrupted);
+  // `interrupted` may be set from a signal handler. `checkpoint` may be null.
+  Rounds(const Dataset& data, Team& team, const Stop& stop, const std::atomic<bool>& interrupted,
+         Checkpoint* checkpoint);
   Rounds(const Rounds&) = delete;
   Rounds& operator=(const Rounds&) = delete;
   ~Rounds() = default;
@@ -45,6 +36,10 @@ class Rounds {
   mf::Vector sum(Index size, const Write& write);
   void gather(Index size, const Write& write, double* messages);
   void broadcast(Index shard, Index size, const Write& write, double* message);
+
+  // A sum whose messages depend only on what `key` stands for, and change nothing. If a checkpoint
+  // has its total, they are not written at all, and `replayed` is set.
+  mf::Vector pure_sum(Index size, const Write& write, uint64_t key, bool& replayed);
 
   // A sum that is not a round, for scoring a finished estimate.
   mf::Vector sum_uncounted(Index size, const Write& write);
@@ -82,6 +77,7 @@ class Rounds {
   Team& team_;
   Stop stop_;
   const std::atomic<bool>& interrupted_;
+  Checkpoint* checkpoint_;
   mf_shards table_;
   Stopwatch clock_;
   Index senders_;

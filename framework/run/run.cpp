@@ -84,6 +84,7 @@ Result load_and_solve(const Job& job, Session& session, int threads) {
        {"job", job_as_run(job, data)},
        {"plugins", loaded.loader.describe_loaded()},
        {"format_version", Result::format_version}});
+  if (session.resume) document["rounds_resumed"] = loaded.checkpoint->rounds_replayed();
   if (loaded.generator) document["truth"] = loaded.generator->truth();
   // Last, since adding a key to an ordered object copies the values that it has.
   if (job.grouped) {

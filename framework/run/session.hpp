@@ -13,8 +13,9 @@ namespace manifork {
 struct Session {
   Team& team;
   const Registry& registry;
-  std::optional<int> threads = {};  // Default: this rank's share of the cores.
-  bool keeps_model = false;         // Whether the result will be saved.
+  std::optional<int> threads = {};    // Default: this rank's share of the cores.
+  std::filesystem::path folder = {};  // For the checkpoint and the result; empty for neither.
+  bool resume = false;
   Progress progress = {};
   // Once `solving` is set, a signal handler may set `interrupted` to end the run within a round.
   std::atomic<bool> solving = false;

@@ -107,13 +107,15 @@ inline bool close_enough(const Manifold& space, VectorView point, const Evaluati
   if (!std::isnan(at.mean_curvature) && gradient_norm * reach < 4 * epsilon * std::abs(at.value)) {
     return true;
   }
+  const double rounding = 4 * resolution(space, point);
+  if (step_length <= rounding) return true;
   // A step may miss a direction of low curvature, hence the margin; the bound needs none.
   double distance_left = 10 * step_length;
   if (at.least_curvature > 0) {
     distance_left = std::min(distance_left, gradient_norm / at.least_curvature);
   }
-  return distance_left <= std::max({tolerance * std::min(reach, 1.0), 32 * epsilon * reach,
-                                    4 * resolution(space, point)});
+  return distance_left <=
+         std::max({tolerance * std::min(reach, 1.0), 32 * epsilon * reach, rounding});
 }
 
 }  // namespace mf

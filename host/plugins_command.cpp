@@ -1,7 +1,7 @@
-#include "catalogue.hpp"
-
+// manifork plugins. All of its output comes from the manifests.
 #include <fmt/format.h>
 
+#include "command.hpp"
 #include "support/schema.hpp"
 #include "support/text.hpp"
 
@@ -28,8 +28,6 @@ std::string describe_options(const Json& schema) {
   }
   return text;
 }
-
-}  // namespace
 
 std::string list_plugins(const Registry& registry, bool as_json) {
   Json documents = Json::array();
@@ -95,4 +93,21 @@ std::string describe_plugin(const Manifest& manifest, bool as_json) {
   return text;
 }
 
+Action declare_plugins(CLI::App& options) {
+  const auto* name = options.add_option("NAME", "The plugin to describe");
+  const auto* json = options.add_flag("--json")->description("Print manifests as JSON");
+  return [=](Session& session) {
+    const bool as_json = json->count() > 0;
+    print(session, stdout,
+          name->empty()
+              ? list_plugins(session.registry, as_json)
+              : describe_plugin(session.registry.find("", name->as<std::string>()), as_json));
+    return finished;
+  };
+}
+
+[[maybe_unused]] const bool has_plugins =
+    Command::add(60, {"plugins", "List the plugins, or describe one", &declare_plugins});
+
+}  // namespace
 }  // namespace manifork
