@@ -4,6 +4,8 @@ project(manifork VERSION 0.1.0 LANGUAGES C CXX
 
 option(BUILD_TESTING "Build the tests" ON)
 option(MANIFORK_WERROR "Treat compiler warnings as errors" OFF)
+option(MANIFORK_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(MANIFORK_FUZZ "Build the fuzzers" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
@@ -18,6 +20,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 raises these in error inside std::string, std::vector and Eigen's AVX-512 loops.
   add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-array-bounds)
+endif()
+if(MANIFORK_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
 endif()
 
 set(MPI_CXX_SKIP_MPICXX ON)
@@ -55,4 +61,7 @@ add_subdirectory(host)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(MANIFORK_FUZZ AND EXISTS "${PROJECT_SOURCE_DIR}/tests/fuzz/CMakeLists.txt")
+  add_subdirectory(tests/fuzz)
 endif()

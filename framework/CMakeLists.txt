@@ -17,4 +17,5 @@ target_include_directories(manifork_framework PUBLIC . PRIVATE "${CMAKE_CURRENT_
 target_compile_definitions(manifork_framework PRIVATE BOOST_DLL_USE_STD_FS)
 target_link_libraries(manifork_framework
   PUBLIC manifork::sdk fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE Boost::iostreams Boost::mpi MPI::MPI_CXX TBB::tbb ${CMAKE_DL_LIBS})
+  PRIVATE Boost::mpi MPI::MPI_CXX TBB::tbb ${CMAKE_DL_LIBS})
+include(data/libraries.cmake)
