@@ -62,7 +62,21 @@ Dataset::Dataset(DataSource source, const ShardRequest& request, uint64_t seed, 
                       dropped_ > 0 ? " without a missing value" : "");
   }
   progress.begin("cutting shards");
-  index_shards(cut(request, part.file_rows, seed, team), team);
+  file_rows_ =
+      source_.request.input_count() > 1 ? team.all_gather(part.file_rows) : std::vector{rows_};
+  index_shards(cut(request, seed, team), team);
+}
+
+Dataset::Dataset(const Dataset& loaded, const ShardRequest& request, uint64_t seed, Team& team)
+    : source_(loaded.source_),
+      table_(loaded.table_),
+      file_rows_(loaded.file_rows_),
+      rows_(loaded.rows_),
+      dropped_(loaded.dropped_) {
+  if (request.assignment == Assignment::each_label && !source_.request.selection.label) {
+    throw input_error("shards.by: the data were loaded without that column");
+  }
+  index_shards(cut(request, seed, team), team);
 }
 
 std::unique_ptr<Dataset> Dataset::whole(DataSource source, Progress& progress,
@@ -73,19 +87,16 @@ std::unique_ptr<Dataset> Dataset::whole(DataSource source, Progress& progress,
 }
 
 // Puts this rank's shards in the table, one after another, and returns their lengths.
-std::vector<Index> Dataset::cut(const ShardRequest& request, const std::vector<Index>& file_rows,
-                                uint64_t seed, Team& team) {
+std::vector<Index> Dataset::cut(const ShardRequest& request, uint64_t seed, Team& team) {
   const auto move_rows = [&](Index count, const std::function<Index(Index)>& shard_of) {
-    if (count == 1) return cut_by_position(1, false, seed, team);
+    if (count == 1) return cut_by_position({rows_}, team);
     shards_by_rank_ = {count, team.size()};
     return regroup(table_, shard_of, shards_by_rank_, team);
   };
   const Index count = count_shards(request, rows_, team.size());
   switch (request.assignment) {
     case Assignment::files:
-      if (source_.request.files.size() == 1) return cut_by_position(1, false, seed, team);
-      shards_by_rank_ = {std::ssize(source_.request.files), team.size()};
-      return file_rows;
+      return cut_by_position(file_rows_, team);
     case Assignment::each_label:
       return move_rows(std::ssize(table_.labels.back().names),
                        [&](Index row) { return table_.labels.back().codes[row]; });
@@ -102,31 +113,33 @@ std::vector<Index> Dataset::cut(const ShardRequest& request, const std::vector<I
         return boxes.box_of(table_.read(row, 1, scratch.data()));
       });
     }
+    case Assignment::random: {
+      const Permutation shuffle(rows_, derive_seed(seed, assignment_stream));
+      return move_rows(count, [&, start = rank_starts(table_, team)[team.rank()]](Index row) {
+        return Split{rows_, count}.part_of(shuffle(start + row));
+      });
+    }
     default:
-      return cut_by_position(count, request.assignment == Assignment::random && count > 1, seed,
-                             team);
+      return cut_by_position(Split{rows_, count}.lengths(), team);
   }
 }
 
-std::vector<Index> Dataset::cut_by_position(Index count, bool shuffled, uint64_t seed, Team& team) {
-  const Split rows_by_shard{rows_, count};
-  shards_by_rank_ = {count, team.size()};
+// Into runs of these lengths. No row moves if each rank has those of its shards already.
+std::vector<Index> Dataset::cut_by_position(const std::vector<Index>& lengths, Team& team) {
+  shards_by_rank_ = {std::ssize(lengths), team.size()};
+  std::vector<Index> firsts{0};
+  std::partial_sum(lengths.begin(), lengths.end(), std::back_inserter(firsts));
   const std::vector<Index> starts = rank_starts(table_, team);
-  bool in_place = !shuffled;
+  bool in_place = true;
   for (int rank = 0; rank < team.size(); ++rank) {
-    in_place = in_place && starts[rank] == rows_by_shard.first(shards_by_rank_.first(rank));
+    in_place = in_place && starts[rank] == firsts[shards_by_rank_.first(rank)];
   }
   if (in_place) {
-    std::vector<Index> lengths;
-    for (Index shard = shards_by_rank_.first(team.rank());
-         shard < shards_by_rank_.first(team.rank() + 1); ++shard) {
-      lengths.push_back(rows_by_shard.first(shard + 1) - rows_by_shard.first(shard));
-    }
-    return lengths;
+    return {lengths.begin() + shards_by_rank_.first(team.rank()),
+            lengths.begin() + shards_by_rank_.first(team.rank() + 1)};
   }
-  const Permutation shuffle(rows_, derive_seed(seed, assignment_stream));
   const auto shard_of = [&, start = starts[team.rank()]](Index row) {
-    return rows_by_shard.part_of(shuffled ? shuffle(start + row) : start + row);
+    return std::ranges::upper_bound(firsts, start + row) - firsts.begin() - 1;
   };
   return regroup(table_, shard_of, shards_by_rank_, team);
 }

@@ -18,6 +18,10 @@ class Dataset {
   // their codes from `known` where it has them.
   Dataset(DataSource source, const ShardRequest& request, uint64_t seed, Team& team,
           Progress& progress, const Dictionaries& known = {});
+
+  // Collective. The rows of `loaded` in other shards, with no reading. `loaded` must have been cut
+  // contiguously, must still have its rows, and is left as it is.
+  Dataset(const Dataset& loaded, const ShardRequest& request, uint64_t seed, Team& team);
   Dataset(const Dataset&) = delete;
   Dataset& operator=(const Dataset&) = delete;
   ~Dataset() = default;
@@ -58,14 +62,14 @@ class Dataset {
     mf_rows rows;
   };
 
-  std::vector<Index> cut(const ShardRequest& request, const std::vector<Index>& file_rows,
-                         uint64_t seed, Team& team);
-  std::vector<Index> cut_by_position(Index count, bool shuffled, uint64_t seed, Team& team);
+  std::vector<Index> cut(const ShardRequest& request, uint64_t seed, Team& team);
+  std::vector<Index> cut_by_position(const std::vector<Index>& lengths, Team& team);
   void index_shards(const std::vector<Index>& local_rows, Team& team);
   std::string describe_row(Index row) const;
 
   DataSource source_;
   Table table_;
+  std::vector<Index> file_rows_;  // Of every file, on every rank.
   Split shards_by_rank_{1, 1};
   Index first_local_ = 0;
   Index rows_ = 0;

@@ -91,18 +91,23 @@ class ForeignFile {
 
 Table read_file(const DataSource& source, Index index, const RowRange& own_rows, Team& team,
                 Progress& progress) {
+  const auto read_array = [&](const StoredArray& array) {
+    const Index rows = array.cells.rows();
+    const auto [first, last] =
+        own_rows(source.first_rows_only ? std::min(rows, preview_rows) : rows);
+    progress.begin("checking the numbers", last - first);
+    return array.read(first, last, source.request.selection, index, progress);
+  };
+  if (!source.request.arrays.empty()) {
+    return at_place(source.request.input_name(index),
+                    [&] { return read_array(source.request.arrays[index]); });
+  }
   const std::filesystem::path& path = source.request.files[index];
   const FileBytes file(path);
   progress.begin("reading " + printable(path.filename().string()),
                  std::ssize(file.view()) / team.size());
   return at_place(path.string(), [&] {
-    if (is_npy(file)) {
-      const StoredArray array = open_npy(file);
-      const Index rows = array.cells.rows();
-      const auto [first, last] =
-          own_rows(source.first_rows_only ? std::min(rows, preview_rows) : rows);
-      return array.read(first, last, source.request.selection, index, progress);
-    }
+    if (is_npy(file)) return read_array(open_npy(file));
     if (const ForeignFile foreign(file, source.request.reader); foreign.width() > 0) {
       return foreign.read(source, index, team, progress);
     }
@@ -138,7 +143,7 @@ class Outline {
   // Columns that were not chosen by the job are matched by name.
   void conform(Table& table, Index file) const {
     if (table.rows() > 0) {
-      at_place(request_.files[file].string(), [&] { check(table); });
+      at_place(request_.input_name(file), [&] { check(table); });
     }
     describe(table);
   }
@@ -151,7 +156,7 @@ class Outline {
 
  private:
   void check(Table& table) const {
-    const std::string first = request_.files[file_].string();
+    const std::string first = request_.input_name(file_);
     const mf::Shape& shape = model_.shape;
     if (table.width() != shape.size() ||
         (table.shape.rank == shape.rank && table.shape.extents[0] != shape.extents[0])) {
@@ -180,7 +185,7 @@ Part read_files(const DataSource& source, Team& team, Progress& progress) {
   const auto communicator = in_process_communicator();
   Team alone(*communicator);
   const RowRange whole = [](Index rows) { return std::pair<Index, Index>(0, rows); };
-  const Split files{std::ssize(source.request.files), team.size()};
+  const Split files{source.request.input_count(), team.size()};
   const Index first = files.first(team.rank());
   std::vector<Table> tables;
   for (Index index = first; index < files.first(team.rank() + 1); ++index) {
@@ -209,7 +214,7 @@ Part read_part(const DataSource& source, const RowRange& own_rows, Team& team, P
       return source.generator->read(source.first_generated_row + range.first,
                                     source.first_generated_row + range.second, selection, progress);
     });
-  } else if (source.request.files.size() == 1) {
+  } else if (source.request.input_count() == 1) {
     part.table = read_file(source, 0, own_rows, team, progress);
   } else {
     part = read_files(source, team, progress);
@@ -221,7 +226,7 @@ Part read_part(const DataSource& source, const RowRange& own_rows, Team& team, P
 
 void select_like(DataRequest& request, std::vector<std::string> label_names,
                  const std::vector<std::string>& names) {
-  if (request.files.empty() || !request.selection.columns.empty() || names.empty()) return;
+  if (request.input_count() == 0 || !request.selection.columns.empty() || names.empty()) return;
   std::vector<std::string> wanted = std::move(label_names);
   wanted.resize(request.selection.leading_labels);
   wanted.insert(wanted.end(), names.begin(), names.end());
@@ -235,6 +240,11 @@ void select_like(DataRequest& request, std::vector<std::string> label_names,
 }
 
 std::vector<std::string> peek_columns(const DataRequest& request) {
+  if (!request.arrays.empty()) {
+    std::vector<std::string> names = request.arrays[0].names;
+    names.resize(request.arrays[0].cells.width());
+    return names;
+  }
   const FileBytes file(request.files[0]);
   return at_place(request.files[0].string(), [&] {
     if (is_npy(file)) return std::vector<std::string>(open_npy(file).cells.width());
@@ -251,14 +261,20 @@ std::vector<std::string> peek_columns(const DataRequest& request) {
 
 std::string DataSource::describe() const {
   if (generator != nullptr) return "data.generate";
-  const std::string first = request.files.front().string();
-  const Index others = std::ssize(request.files) - 1;
-  return others == 0 ? first : fmt::format("{} and {}", first, counted(others, "other file"));
+  const std::string first = request.input_name(0);
+  const Index others = request.input_count() - 1;
+  return others == 0
+             ? first
+             : fmt::format("{} and {}", first,
+                           counted(others, request.arrays.empty() ? "other file" : "other"));
 }
 
 std::string DataSource::describe(Place place) const {
   const Index line = place.line;
   if (generator != nullptr) return fmt::format("data.generate: row {}", line);
+  if (!request.arrays.empty()) {
+    return fmt::format("{}: row {} (from 0)", request.input_name(place.file), line);
+  }
   const std::filesystem::path& path = request.files[place.file];
   const FileBytes file(path);
   if (is_npy(file)) return fmt::format("{}: row {} (from 0)", path.string(), line);

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "data/stored_array.hpp"
 #include "manifork/abi/reader.h"
 #include "support/error.hpp"
 
@@ -44,6 +45,15 @@ struct DataRequest {
   Selection selection;
   TextFormat format;
   const mf_reader_table* reader = nullptr;  // The loss's, once it is loaded.
+  std::vector<StoredArray> arrays = {};     // In place of the files, and treated as they are.
+
+  Index input_count() const { return std::ssize(files) + std::ssize(arrays); }
+
+  // For messages.
+  std::string input_name(Index index) const {
+    if (arrays.empty()) return files[index].string();
+    return arrays.size() == 1 ? "the array" : fmt::format("array {}", index);
+  }
 };
 
 enum class Assignment {

@@ -5,6 +5,7 @@
 
 #include "data/columns.hpp"
 #include "manifork/host.hpp"
+#include "support/text.hpp"
 
 namespace manifork {
 namespace {
@@ -30,6 +31,11 @@ class ArrayReader {
     const bool whole = selection_.columns.empty() && values_.width() == array_.cells.width();
     table.shape = whole ? array_.shape : mf::Shape(values_.width());
     table.labels.resize(positions_.labels.size());
+    if (array_.has_header) {
+      for (const Index column : positions_.values) table.names.push_back(array_.names[column]);
+      for (const Index column : positions_.labels)
+        table.label_names.push_back(array_.names[column]);
+    }
     return table;
   }
 
@@ -107,6 +113,32 @@ class ArrayReader {
 
 }  // namespace
 
+StoredArray StoredArray::in_place(std::shared_ptr<const void> owner, const void* data,
+                                  std::string_view type, std::vector<Index> extents,
+                                  std::vector<Index> strides) {
+  const size_t dimensions = extents.size();
+  if (dimensions < 1 || dimensions > 3) {
+    throw input_error("expected an array of 1 to 3 dimensions, found {}", dimensions);
+  }
+  extents.resize(3, 1);
+  strides.resize(3, 0);
+  const double width = static_cast<double>(extents[1]) * static_cast<double>(extents[2]);
+  if (width < 1 || width > 1e7) {
+    throw input_error("expected from 1 to 10^7 numbers in a row, found {:.0f}", width);
+  }
+  std::vector<Index> offsets;
+  for (Index i = 0; i < extents[1]; ++i) {
+    for (Index j = 0; j < extents[2]; ++j) offsets.push_back(i * strides[1] + j * strides[2]);
+  }
+  auto layout = CellLayout::make(type, strides[0], std::move(offsets));
+  if (!layout) {
+    throw input_error("expected an array of floats or integers, found one of {}",
+                      type == "|O" ? "Python objects" : in_quotes(type));
+  }
+  return {Cells(std::move(owner), data, extents[0], std::move(layout)),
+          dimensions == 3 ? mf::Shape(extents[1], extents[2]) : mf::Shape(extents[1])};
+}
+
 Table StoredArray::read(Index first, Index last, const Selection& selection, Index file_index,
                         Progress& progress) const {
   const ArrayReader reader(*this, selection);
@@ -116,7 +148,7 @@ Table StoredArray::read(Index first, Index last, const Selection& selection, Ind
     const Index begin = first + part * step;
     const Index end = std::min(last, begin + step);
     parts[part] = reader.read(begin, end, file_index);
-    progress.advance(std::ssize(cells.slice(begin, end - begin).bytes()));
+    progress.advance(end - begin);
   });
   Table table = reader.empty_table();
   for (Table& part : parts) table.append(std::move(part));

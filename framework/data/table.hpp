@@ -76,6 +76,12 @@ struct Split {
     return index * (total / count) + std::min(index, total % count);
   }
 
+  std::vector<Index> lengths() const {
+    std::vector<Index> all(count, total / count);
+    std::fill_n(all.begin(), total % count, total / count + 1);
+    return all;
+  }
+
   Index part_of(Index item) const {
     const Index length = total / count;
     const Index in_longer = total % count * (length + 1);

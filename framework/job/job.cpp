@@ -82,47 +82,6 @@ const Json& schema_of_jobs() {
   return schema;
 }
 
-ShardRequest shard_request(Json shards, DataRequest& data, const Manifest& loss) {
-  const Json& wanted = loss.document["data"];
-  const Index files = std::ssize(data.files);
-  ShardRequest request{{}, Assignment::contiguous, {}, wanted["targets"]};
-  if (wanted.contains("rows_per_shard"))
-    request.rows_per_shard = wanted["rows_per_shard"].get<Index>();
-  if (shards.is_null() && files > 1 && !request.rows_per_shard && wanted["labels"] == 0) {
-    shards = {{"assign", "files"}};
-  }
-  if (!shards.is_object()) shards = shards.is_null() ? Json::object() : Json{{"count", shards}};
-  if (shards.contains("count")) request.count = shards["count"].get<Index>();
-  const std::string assign = shards.value("assign", "contiguous");
-
-  if (wanted["labels"] != 0) {
-    if (shards.contains("by") || data.selection.label || assign == "spatial" || assign == "files") {
-      throw input_error("shards: the loss '{}' is sharded by its first column; give only a count",
-                        loss.name);
-    }
-    request.assignment = Assignment::first_label;
-  } else if (data.selection.label) {  // Each group is one shard.
-    request = {{}, Assignment::each_label};
-  } else if (shards.contains("by")) {
-    if (request.count || assign != "contiguous") {
-      throw input_error(
-          "shards: 'by' makes a shard for each value, so it takes no count or assign");
-    }
-    data.selection.label = as_column(shards["by"]);
-    data.selection.label_key = "shards.by";
-    request.assignment = Assignment::each_label;
-  } else if (assign == "files") {
-    if (files == 0 || request.count.value_or(files) != files) {
-      throw input_error(R"(shards: "assign": "files" needs as many shards as files, found {})",
-                        counted(files, "file"));
-    }
-    request.assignment = Assignment::files;
-  } else if (assign != "contiguous") {
-    request.assignment = assign == "random" ? Assignment::random : Assignment::spatial;
-  }
-  return request;
-}
-
 // Held-out rows are read as the data are, unless they say otherwise.
 void inherit_keys(Json& test, const Json& data) {
   for (const char* key : {"columns", "id", "missing"}) {
@@ -159,8 +118,11 @@ Json with_default(const Json& document, const std::string& kind, const Manifest&
 
 }  // namespace
 
-Job::Job(const Json& given, const fs::path& folder, const Registry& registry) {
-  document = conform(given, schema_of_jobs(), "");
+Job::Job(const Json& given, const fs::path& folder, const Registry& registry, JobArrays arrays)
+    : document(given) {
+  if (document.is_object() && !arrays.data.empty()) document.emplace("data", Json::object());
+  if (document.is_object() && !arrays.test.empty()) document.emplace("test", Json::object());
+  document = conform(document, schema_of_jobs(), "");
 
   loss = registry.choose("loss", document["loss"], "loss");
   manifold =
@@ -174,7 +136,8 @@ Job::Job(const Json& given, const fs::path& folder, const Registry& registry) {
   document["loss"] = loss.options;
   document["strategy"] = strategy.options;
 
-  data = read_data_keys(document["data"], "data", folder, *loss.manifest, registry);
+  data = read_data_keys(document["data"], "data", folder, *loss.manifest, registry,
+                        std::move(arrays.data));
   grouped = data.request.selection.label.has_value();
   if (grouped && (loss.manifest->offers(MF_PHASES) || !loss.manifest->offers("gradient"))) {
     throw input_error("data.group_by: the loss '{}' cannot be fitted by groups",
@@ -186,13 +149,15 @@ Job::Job(const Json& given, const fs::path& folder, const Registry& registry) {
       throw input_error("test: the loss '{}' does not score held-out data", loss.manifest->name);
     }
     inherit_keys(document["test"], document["data"]);
-    test = read_data_keys(document["test"], "test", folder, *loss.manifest, registry);
+    test = read_data_keys(document["test"], "test", folder, *loss.manifest, registry,
+                          std::move(arrays.test));
   }
 
   if (document.contains("start") && document["start"].is_string()) {
     document["start"] = absolute(folder / document["start"].get<std::string>()).string();
   }
-  document["stop"].emplace("tolerance", loss.manifest->document["defaults"].value("tolerance", 0.0));
+  document["stop"].emplace("tolerance",
+                           loss.manifest->document["defaults"].value("tolerance", 0.0));
   stop = {document["stop"]["tolerance"], document["stop"]["max_rounds"],
           document["stop"].value("max_seconds", std::numeric_limits<double>::infinity())};
   if (document.contains("uncertainty")) level = document["uncertainty"]["level"].get<double>();
@@ -201,9 +166,13 @@ Job::Job(const Json& given, const fs::path& folder, const Registry& registry) {
 }
 
 JobData read_data_keys(Json& keys, const std::string& place, const fs::path& folder,
-                       const Manifest& loss, const Registry& registry) {
+                       const Manifest& loss, const Registry& registry,
+                       std::vector<StoredArray> arrays) {
   keys = conform(keys, schema_of_jobs()["properties"]["data"], place);
-  if (keys.contains("path") == keys.contains("generate")) {
+  if (!arrays.empty() && (keys.contains("path") || keys.contains("generate"))) {
+    throw input_error("{}: an array was given, so expected neither 'path' nor 'generate'", place);
+  }
+  if (arrays.empty() && keys.contains("path") == keys.contains("generate")) {
     throw input_error("{}: expected either 'path' or 'generate', found {}", place,
                       keys.contains("path") ? "both" : "neither");
   }
@@ -211,11 +180,55 @@ JobData read_data_keys(Json& keys, const std::string& place, const fs::path& fol
     throw input_error("{}.weights: the loss '{}' takes no weights", place, loss.name);
   }
   JobData data{data_request(keys, folder, loss.document["data"]), {}};
+  data.request.arrays = std::move(arrays);
   if (keys.contains("generate")) {
     data.generator = registry.choose_generator(keys["generate"], place + ".generate");
     keys["generate"] = data.generator->options;
   }
   return data;
+}
+
+ShardRequest shard_request(const Json& value, DataRequest& data, const Manifest& loss) {
+  Json shards =
+      value.is_null() ? value : conform(value, schema_of_jobs()["properties"]["shards"], "shards");
+  const Json& wanted = loss.document["data"];
+  const Index files = data.input_count();
+  ShardRequest request{{}, Assignment::contiguous, {}, wanted["targets"]};
+  if (wanted.contains("rows_per_shard"))
+    request.rows_per_shard = wanted["rows_per_shard"].get<Index>();
+  if (shards.is_null() && files > 1 && !request.rows_per_shard && wanted["labels"] == 0) {
+    shards = {{"assign", "files"}};
+  }
+  if (!shards.is_object()) shards = shards.is_null() ? Json::object() : Json{{"count", shards}};
+  if (shards.contains("count")) request.count = shards["count"].get<Index>();
+  const std::string assign = shards.value("assign", "contiguous");
+
+  if (wanted["labels"] != 0) {
+    if (shards.contains("by") || data.selection.label || assign == "spatial" || assign == "files") {
+      throw input_error("shards: the loss '{}' is sharded by its first column; give only a count",
+                        loss.name);
+    }
+    request.assignment = Assignment::first_label;
+  } else if (data.selection.label) {  // Each group is one shard.
+    request = {{}, Assignment::each_label};
+  } else if (shards.contains("by")) {
+    if (request.count || assign != "contiguous") {
+      throw input_error(
+          "shards: 'by' makes a shard for each value, so it takes no count or assign");
+    }
+    data.selection.label = as_column(shards["by"]);
+    data.selection.label_key = "shards.by";
+    request.assignment = Assignment::each_label;
+  } else if (assign == "files") {
+    if (files == 0 || request.count.value_or(files) != files) {
+      throw input_error(R"(shards: "assign": "files" needs as many shards as files, found {})",
+                        counted(files, "file"));
+    }
+    request.assignment = Assignment::files;
+  } else if (assign != "contiguous") {
+    request.assignment = assign == "random" ? Assignment::random : Assignment::spatial;
+  }
+  return request;
 }
 
 Json in_schema_order(const Json& job) { return conform(job, schema_of_jobs(), ""); }

@@ -22,9 +22,16 @@ struct JobData {
   std::optional<Choice> generator;  // In place of the request's files.
 };
 
+// Arrays in memory, in place of data.path and test.path. They are read where they lie.
+struct JobArrays {
+  std::vector<StoredArray> data;
+  std::vector<StoredArray> test;
+};
+
 struct Job {
   // Paths in the document are relative to `folder`. The registry must outlive the job.
-  Job(const Json& given, const std::filesystem::path& folder, const Registry& registry);
+  Job(const Json& given, const std::filesystem::path& folder, const Registry& registry,
+      JobArrays arrays = {});
 
   std::string source = "job";  // Names the job in messages.
   Json document;               // Complete, with absolute paths: it runs again from anywhere.
@@ -43,7 +50,11 @@ struct Job {
 
 // The keys of "data", checked and completed in place, as the loss wants its rows.
 JobData read_data_keys(Json& keys, const std::string& place, const std::filesystem::path& folder,
-                       const Manifest& loss, const Registry& registry);
+                       const Manifest& loss, const Registry& registry,
+                       std::vector<StoredArray> arrays = {});
+
+// What a value of the key "shards" asks for; null for the default. "by" adds its column to `data`.
+ShardRequest shard_request(const Json& value, DataRequest& data, const Manifest& loss);
 
 // Each override is KEY=VALUE: a dotted key, and JSON or else plain text.
 Job read_job(const std::filesystem::path& file, const std::vector<std::string>& overrides,

@@ -34,6 +34,7 @@ void save_result(Result& result, const std::filesystem::path& folder) {
                         result.estimate.size() * sizeof(double)}});
   add("model.cbor", {result.model->pack()});
   for (const auto& table : result.model->tables) add(table.first + ".csv", {table.second});
+  for (const auto& [name, text] : result.files) add(name, {text});
 
   const bool large =
       result.estimate.size() > largest_inline_estimate && result.document.contains("estimate");

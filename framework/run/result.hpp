@@ -2,6 +2,8 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "run/model.hpp"
@@ -16,7 +18,8 @@ struct Result {
   mf::Shape shape;
   mf::Vector estimate;  // In the data's layout; with groups, a row for each.
   std::shared_ptr<Model> model;
-  Json groups = {};  // Until they are moved into the document.
+  Json groups = {};                               // Until they are moved into the document.
+  std::map<std::string, std::string> files = {};  // Further texts for the folder, by file name.
 
   // Whether the strategy reached its end, and did not stop short.
   bool finished() const {
