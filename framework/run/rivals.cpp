@@ -124,6 +124,10 @@ std::vector<mf::Vector> probe_shard(const ShardedLoss& loss, Index shard, const 
   for (Index i = 0; i < starts.rows() && (i < few || minima.size() > 1); ++i)
     descend(starts.row(i));
 
+  // Some basins lie between the rows and hold none of them.
+  for (Index i = 0; i < few / 2 && space.dimension() <= 10; ++i)
+    descend(space.random_point(loss.seed() + i));
+
   // One minimum is no rival, unless the shard is a cluster far from the rest.
   if (minima.size() == 1 && (tight || space.distance(fit.point, minima[0].second) < radius / 2 ||
                              minima[0].first > objective.evaluate(fit.point).value / 2)) {

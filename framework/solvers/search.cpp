@@ -133,13 +133,16 @@ Step Search::step_to(Iterate next, mf::VectorView step) const {
   return {std::move(next), carried.row(0), std::move(gradient_change)};
 }
 
+// A shortcut may land only near its goal, and offer another from there.
 bool Search::try_shortcut() {
-  if (current_.at.shortcut.size() == 0) return false;
-  Iterate next = evaluate_at(current_.at.shortcut);
-  if (!(next.at.value <= current_.at.value + value_noise())) return false;
-  current_ = std::move(next);
-  last_curvature_ = mf::unknown;
-  return true;
+  int taken = 0;
+  for (; taken < 8 && current_.at.shortcut.size() > 0 && current_.at.settled <= 0; ++taken) {
+    Iterate next = evaluate_at(current_.at.shortcut);
+    if (!(next.at.value < current_.at.value + (next.at.settled > 0 ? value_noise() : 0))) break;
+    current_ = std::move(next);
+    last_curvature_ = mf::unknown;
+  }
+  return taken > 0;
 }
 
 bool Search::take(const Step& step) {

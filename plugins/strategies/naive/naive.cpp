@@ -1,6 +1,7 @@
-// Each shard minimises its own loss; the answer is the Fréchet mean of their minimisers.
+// Each shard minimises its own loss; the answer is the mean or the median of their minimisers.
 #include <vector>
 
+#include "manifork/absolute_distance.hpp"
 #include "manifork/export/strategy.hpp"
 #include "manifork/squared_distance.hpp"
 
@@ -17,22 +18,33 @@ mf::Solution local_optimum(const mf::Problem& problem, Index shard) {
                           {"lbfgs", problem.tolerance(), max_steps});
 }
 
-mf::Solution frechet_mean(const mf::Problem& problem, const mf::Batch& points,
-                          const mf::Vector& weights) {
+mf::Solution centre_of(const mf::Problem& problem, const mf::Batch& points,
+                       const mf::Vector& weights, bool median) {
   const mf::Manifold& space = problem.space();
-  const auto variance = [&](VectorView point) {
-    mf::Vector sums = mf::Vector::Zero(mf::SquaredDistances::size(space));
-    mf::SquaredDistances::add(space, point, {0, mf::as_batch(points), weights.data()},
-                              mf::VectorSpan(sums.data(), sums.size()));
+  const mf::Block block{0, mf::as_batch(points), weights.data()};
+  const auto spread = [&](VectorView point) {
+    mf::Vector sums = mf::Vector::Zero(median ? mf::AbsoluteDistances::size(space)
+                                              : mf::SquaredDistances::size(space));
+    if (median) {
+      const mf::AbsoluteDistances distances(space, point);
+      distances.add(block, {sums.data(), sums.size()});
+      return distances.total(sums, 1, problem.tolerance());
+    }
+    mf::SquaredDistances::add(space, point, block, {sums.data(), sums.size()});
     return mf::SquaredDistances::total(sums, 1);
   };
-  Index heaviest = 0;
-  weights.maxCoeff(&heaviest);
-  return problem.minimise({space, variance}, points.row(heaviest),
+  // From the best of some of the points, since any one of them may be far from the rest.
+  Index best = 0;
+  double least = mf::infinity;
+  for (Index i = 0; i < points.rows(); i += points.rows() / 16 + 1) {
+    const double value = spread(points.row(i)).value;
+    if (value < least) std::tie(least, best) = std::pair(value, i);
+  }
+  return problem.minimise({space, spread}, points.row(best),
                           {"lbfgs", problem.tolerance(), max_steps});
 }
 
-mf::Solution naive(const mf::Context& /*context*/, const mf::Problem& problem) {
+mf::Solution naive(const mf::Context& context, const mf::Problem& problem) {
   const Index size = problem.space().size();
   const mf::Batch messages =
       problem.shards().gather(size + 1, [&](Index shard, mf::VectorSpan message) {
@@ -45,16 +57,21 @@ mf::Solution naive(const mf::Context& /*context*/, const mf::Problem& problem) {
   for (Index shard = 0; shard < shares.size(); ++shard) {
     if (shares[shard] > 0) present.push_back(shard);
   }
-  mf::Solution mean =
-      frechet_mean(problem, messages(present, Eigen::seqN(0, size)), shares(present));
+  const std::string combine = context.text("combine");
+  const mf::Solution centre = centre_of(problem, messages(present, Eigen::seqN(0, size)),
+                                        shares(present), combine == "median");
 
+  // A median can do without a few shards, and those with wrong data are the likeliest to fail.
   if (const double unsolved = messages.col(size).sum(); unsolved > 0) {
-    return {mean.point, MF_STALLED, mf::text(unsolved, " shards did not reach their own optimum")};
+    const std::string message =
+        mf::text(unsolved, " of the shards did not reach their own optimum");
+    if (combine != "median" || messages.col(size).dot(shares) >= 0.5)
+      return {centre.point, MF_STALLED, message};
+    context.warn(message);
   }
-  if (mean.state != MF_CONVERGED) {
-    return {mean.point, MF_STALLED, "the mean of the shards' optima did not converge"};
-  }
-  return {mean.point, MF_COMPLETED, "the mean of the shards' own optima", mean.flat};
+  const std::string what = "the " + combine + " of the shards' own optima";
+  if (centre.state != MF_CONVERGED) return {centre.point, MF_STALLED, what + " did not converge"};
+  return {centre.point, MF_COMPLETED, what, centre.flat};
 }
 
 }  // namespace

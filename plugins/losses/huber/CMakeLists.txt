@@ -1,0 +1,1 @@
+manifork_add_plugin(huber SOURCES huber.cpp)

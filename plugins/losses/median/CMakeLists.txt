@@ -1,0 +1,1 @@
+manifork_add_plugin(median SOURCES median.cpp)
