@@ -72,10 +72,25 @@ double Search::value_noise() const {
          8 * typical_slope * mf::resolution(space(), current_.point);
 }
 
+// With badly scaled coordinates every step is short, since its scale is that of the steepest
+// direction, while a gentle one may still have far to go. The gradient is then large beside the
+// value.
+bool Search::still_steep() const {
+  const mf::Evaluation& at = current_.at;
+  if (at.settled != 0 || at.least_curvature > 0) return false;
+  const double slope = norm(gradient());
+  const double reach = std::min(mf::length_scale(at), space().injectivity_radius());
+  if (slope * reach <= std::max(1e-4, 100 * settings_.tolerance) * std::abs(at.value)) return false;
+  // Unless the value itself would be gone within the tolerance, as in an exact fit.
+  const double near = std::max(settings_.tolerance, 1e6 * mf::resolution(space(), current_.point));
+  return std::abs(at.value) > slope * near;
+}
+
 bool Search::converged(double step_length) const {
   const bool scale_known = last_curvature_ > 0 || current_.at.mean_curvature > 0;
   return mf::close_enough(space(), current_.point, current_.at,
-                          scale_known ? step_length : mf::infinity, settings_.tolerance);
+                          scale_known ? step_length : mf::infinity, settings_.tolerance) &&
+         !still_steep();
 }
 
 bool Search::converged() const {

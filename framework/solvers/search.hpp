@@ -64,6 +64,7 @@ class Search {
   bool take(const Step& step);
 
  private:
+  bool still_steep() const;
   bool try_shortcut();
 
   const mf::Objective& objective_;

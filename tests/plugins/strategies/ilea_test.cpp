@@ -183,6 +183,25 @@ TEST(Allreduce, EverySolverReachesTheOptimum) {
   }
 }
 
+TEST(Allreduce, BadlyScaledColumnsEndAtTheOptimumOrSayThatTheyDidNot) {
+  for (const double scale : {1e3, 1e6, 1e9, 1e12}) {
+    Batch rows = normal_rows(200, 3, 2);
+    rows.col(2) += rows.col(0) + rows.col(1);
+    const Batch x = rows.leftCols(2);
+    const Vector exact = (x.transpose() * x).llt().solve(x.transpose() * rows.col(2));
+    rows.col(0) *= scale;
+    for (const char* solver : {"lbfgs", "cg", "trust_region", "descent"}) {
+      const Json result = run({{"loss", "least_squares"},
+                               {"strategy", {{"name", "allreduce"}, {"solver", solver}}},
+                               {"data", {{"path", write_npy("r.npy", rows)}}},
+                               {"start", {0, 0}}});
+      const bool arrived = std::abs(result["estimate"][1].get<double>() - exact[1]) < 1e-3;
+      EXPECT_TRUE(arrived || result["status"] != "converged") << scale << solver;
+      EXPECT_TRUE(arrived || scale > 1e6 || solver != std::string("lbfgs")) << scale;
+    }
+  }
+}
+
 TEST(Naive, AveragesTheLocalOptimaByWeightInOneRound) {
   // The shards' means lie at 10 and 70 degrees on the equator, with weights 3 and 1.
   write_text("p.csv", "0,0,1.5\n0,20,1.5\n10,70,0.5\n-10,70,0.5\n");
