@@ -109,11 +109,20 @@ class CovarianceModel {
     trust_ = 1;
   }
 
-  void distrust_sample() { trust_ *= 0.6; }
+  // After a proposal that made things worse. Early on the sample is to blame. Later it is rounding:
+  // each image is a difference of earlier ones, so errors compound over many rounds.
+  void distrust() {
+    trust_ *= 0.6;
+    worn_out_ = lessons_ > 12;
+  }
+
+  bool worn_out() const { return worn_out_; }
 
   // Takes in C on the rows of an orthonormal matrix.
   void learn(const KnownSpace& evaluated) {
     const Index rank = evaluated.basis.rows();
+    ++lessons_;
+    if (worn_out_) return;
     if (known_.basis.rows() > 9 * rank) known_ = known_.best(5 * rank);
     // A new direction's image is a difference of images, which rounding swamps if it is too short.
     const mf::Vector sizes = evaluated.images.rowwise().norm();
@@ -153,6 +162,8 @@ class CovarianceModel {
 
   Matrix sample_;
   double trust_ = 1;
+  Index lessons_ = 0;
+  bool worn_out_ = false;
   KnownSpace known_;
 };
 

@@ -128,9 +128,19 @@ class Pca {
     if ((slow || misled_) && model_.has_sample() && sample_rows_ < shard.rows.count()) {
       resample(shard, 4 * sample_rows_);
     } else if (misled_) {
-      model_.distrust_sample();
+      model_.distrust();
     }
     misled_ = false;
+    if (model_.worn_out()) {
+      // L-BFGS takes over, with each component scaled by its greatest curvature.
+      const KnownSpace& known = recent_[0].known;
+      const mf::Spectrum variances(mf::symmetric_part(inner_products(known.basis, known.images)));
+      const double least = 1e-12 * variances.values.maxCoeff();
+      step = mf::flatten(mf::times(mf::as_matrix(step, rank_), variances.map([=](double value) {
+        return 1 / std::max(value, least);
+      })));
+      return MF_PRECONDITIONED;
+    }
 
     const Vector target = mf::flatten(model_.propose(recent_[0].known).transpose());
     // Beyond the longest step that a solver takes, only the direction matters.
