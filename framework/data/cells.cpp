@@ -7,6 +7,7 @@
 #include <map>
 
 #include "manifork/arrays.hpp"
+#include "support/text.hpp"
 
 // The loops below are the framework's only share of each pass, so they follow the CPU too.
 #if defined(__x86_64__) && !defined(__clang__)
@@ -73,7 +74,10 @@ std::shared_ptr<const CellLayout> CellLayout::make(std::string_view type, Index 
       {"u4", number_type<uint32_t>},    {"u2", number_type<uint16_t>},
       {"u1", number_type<uint8_t>},     {"b1", number_type<uint8_t>}};
   const auto found = type.empty() ? types.end() : types.find(type.substr(1));
-  if (found == types.end()) return nullptr;
+  if (found == types.end()) {
+    throw input_error("expected an array of floats or integers, found one of {}",
+                      type == "|O" ? "Python objects" : in_quotes(type));
+  }
   const NumberType& number = found->second;
   const bool swapped = type[0] == (std::endian::native == std::endian::little ? '>' : '<');
   bool dense = row_stride == std::ssize(column_offsets) * number.size;
@@ -81,7 +85,7 @@ std::shared_ptr<const CellLayout> CellLayout::make(std::string_view type, Index 
     dense = dense && column_offsets[j] == j * number.size;
   }
   return std::make_shared<CellLayout>(
-      CellLayout{std::string(type), row_stride, std::move(column_offsets), dense,
+      CellLayout{std::string(type), row_stride, std::move(column_offsets), number.size, dense,
                  !swapped && found->first == "f8", swapped ? number.swapped : number.native});
 }
 
@@ -96,7 +100,16 @@ Cells Cells::select(const std::vector<Index>& columns) const {
   std::vector<Index> offsets;
   offsets.reserve(columns.size());
   for (const Index column : columns) offsets.push_back(layout_->column_offsets[column]);
-  return {owner_, data_, rows_, CellLayout::make(layout_->type, layout_->row_stride, offsets)};
+  Cells chosen = *this;
+  chosen.layout_ = CellLayout::make(layout_->type, layout_->row_stride, offsets);
+  return chosen;
+}
+
+Cells Cells::on_disk(const std::shared_ptr<const DiskFile>& file, Index offset) const {
+  Cells cells(file, nullptr, rows_, layout_);
+  cells.disk_ = file.get();
+  cells.offset_ = offset;
+  return cells;
 }
 
 Cells Cells::compact(bool may_narrow) const {
@@ -112,8 +125,8 @@ Cells Cells::compact(bool may_narrow) const {
 }
 
 const double* Cells::read(Index first, Index count, double* scratch) const {
-  const bool aligned = reinterpret_cast<uintptr_t>(data_) % alignof(double) == 0;
-  if (layout_->dense && layout_->native_doubles && aligned) {
+  if (!streamed() && layout_->dense && layout_->native_doubles &&
+      reinterpret_cast<uintptr_t>(row(first)) % alignof(double) == 0) {
     return reinterpret_cast<const double*>(row(first));
   }
   copy(first, count, scratch);
@@ -121,7 +134,35 @@ const double* Cells::read(Index first, Index count, double* scratch) const {
 }
 
 void Cells::copy(Index first, Index count, double* out) const {
+  if (count == 0 || width() == 0) return;
+  if (streamed()) return copy_from_disk(first, count, out);
   layout_->convert(*layout_, row(first), count, out);
+}
+
+void Cells::copy_from_disk(Index first, Index count, double* out) const {
+  const Index stride = layout_->row_stride;
+  if (layout_->dense && layout_->native_doubles) {
+    return disk_->read(offset_of(first), count * stride, out);
+  }
+  const bool by_column = stride == layout_->item_bytes;
+  const Index row_bytes = by_column ? stride * width() : stride;
+  const Index step = std::clamp<Index>((1 << 18) / row_bytes, 1, count);
+  Eigen::Matrix<char, Eigen::Dynamic, 1> buffer(step * row_bytes);
+  CellLayout buffered = *layout_;
+  for (Index j = 0; j < width() && by_column; ++j) buffered.column_offsets[j] = j * step * stride;
+  for (Index done = 0; done < count; done += step) {
+    const Index rows = std::min(step, count - done);
+    if (by_column) {
+      for (Index j = 0; j < width(); ++j) {
+        disk_->read(offset_of(first + done) + layout_->column_offsets[j], rows * stride,
+                    &buffer[buffered.column_offsets[j]]);
+      }
+    } else {
+      disk_->read(offset_of(first + done), rows * stride, buffer.data());
+    }
+    buffered.convert(buffered, reinterpret_cast<const std::byte*>(buffer.data()), rows,
+                     out + done * width());
+  }
 }
 
 }  // namespace manifork

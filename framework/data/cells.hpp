@@ -1,4 +1,4 @@
-// Numbers where they lie in memory, in any type and order, read as rows of doubles.
+// Numbers where they lie, in memory or on disk, in any type and order, read as rows of doubles.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "support/error.hpp"
+#include "support/files.hpp"
 
 namespace manifork {
 
@@ -15,7 +16,7 @@ struct CellLayout {
   // Converts `rows` rows that start at `data`.
   using Convert = void (*)(const CellLayout&, const std::byte* data, Index rows, double* out);
 
-  // `type` is as NumPy writes it, such as "<f8". Returns nullptr for a type that is no number.
+  // `type` is as NumPy writes it, such as "<f8". Refuses a type that is no number.
   static std::shared_ptr<const CellLayout> make(std::string_view type, Index row_stride,
                                                 std::vector<Index> column_offsets);
   static std::shared_ptr<const CellLayout> doubles(Index width) { return dense_rows("=f8", width); }
@@ -24,7 +25,8 @@ struct CellLayout {
   std::string type;
   Index row_stride;                   // In bytes.
   std::vector<Index> column_offsets;  // In bytes.
-  bool dense;                         // Rows lie end to end, with their columns in order.
+  Index item_bytes;
+  bool dense;  // Rows lie end to end, with their columns in order.
   bool native_doubles;
   Convert convert;
 };
@@ -39,19 +41,32 @@ class Cells {
         rows_(rows),
         layout_(std::move(layout)) {}
 
+  // Rows that stay in a file from `offset` on, and are read whenever they are needed.
+  Cells on_disk(const std::shared_ptr<const DiskFile>& file, Index offset) const;
+  bool streamed() const { return disk_ != nullptr; }
+
   Index rows() const { return rows_; }
   Index width() const { return std::ssize(layout_->column_offsets); }
 
-  Cells slice(Index first, Index count) const { return {owner_, row(first), count, layout_}; }
+  Cells slice(Index first, Index count) const {
+    Cells part = *this;
+    part.offset_ = offset_of(first);
+    part.rows_ = count;
+    return part;
+  }
 
   // The memory of rows that are stored one after another.
   std::string_view bytes() const {
-    return {reinterpret_cast<const char*>(data_), static_cast<size_t>(rows_ * layout_->row_stride)};
+    return {reinterpret_cast<const char*>(row(0)),
+            static_cast<size_t>(rows_ * layout_->row_stride)};
   }
 
   // Takes in the rows of `next` if they directly follow these in the same memory.
   bool extend(const Cells& next) {
-    if (next.layout_ != layout_ || next.owner_ != owner_ || next.data_ != row(rows_)) return false;
+    if (next.layout_ != layout_ || next.owner_ != owner_ || next.data_ != data_ ||
+        next.offset_ != offset_of(rows_)) {
+      return false;
+    }
     rows_ += next.rows_;
     return true;
   }
@@ -67,10 +82,14 @@ class Cells {
   void copy(Index first, Index count, double* out) const;
 
  private:
-  const std::byte* row(Index index) const { return data_ + index * layout_->row_stride; }
+  Index offset_of(Index row) const { return offset_ + row * layout_->row_stride; }
+  const std::byte* row(Index index) const { return data_ + offset_of(index); }
+  void copy_from_disk(Index first, Index count, double* out) const;
 
   std::shared_ptr<const void> owner_;
   const std::byte* data_;
+  const DiskFile* disk_ = nullptr;  // In place of the memory.
+  Index offset_ = 0;
   Index rows_;
   std::shared_ptr<const CellLayout> layout_;
 };

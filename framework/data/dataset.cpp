@@ -8,6 +8,7 @@
 
 #include "data/assignment.hpp"
 #include "data/regroup.hpp"
+#include "support/limits.hpp"
 #include "support/threads.hpp"
 
 namespace manifork {
@@ -20,6 +21,31 @@ Index count_shards(const ShardRequest& request, Index rows, int ranks) {
   if (request.count) return *request.count;
   if (request.rows_per_shard) return std::max<Index>(rows - 1, 0) / *request.rows_per_shard + 1;
   return std::clamp<Index>(rows, 1, ranks);
+}
+
+void check_shard_count(Index count) {
+  if (count > limits::shards) {
+    throw input_error("shards: expected up to the limit of {}, found {}", limits::shards, count);
+  }
+}
+
+[[noreturn]] void refuse_to_move_rows() {
+  throw input_error(
+      "shards: rows of files with {{rank}} stay on their rank, and this cut would move them; "
+      "expected contiguous shards, at least one for each rank");
+}
+
+// For files that exist only on their own host. Other cuts are judged row by row.
+void check_cut_stays(const ShardRequest& request, const Team& team) {
+  if (request.assignment == Assignment::first_label) {
+    throw input_error(
+        "data.path: this loss deals rows to shards by their first column, so they would leave "
+        "their rank, which {{rank}} forbids");
+  }
+  if (request.assignment == Assignment::random || request.assignment == Assignment::spatial ||
+      request.count.value_or(team.size()) < team.size()) {
+    refuse_to_move_rows();
+  }
 }
 
 // Collective: the row of the data with which each rank's table starts.
@@ -35,6 +61,7 @@ std::vector<Index> rank_starts(const Table& table, Team& team) {
 Dataset::Dataset(DataSource source, const ShardRequest& request, uint64_t seed, Team& team,
                  Progress& progress, const Dictionaries& known)
     : source_(std::move(source)) {
+  if (source_.request.files_of_rank && team.size() > 1) check_cut_stays(request, team);
   // Where the number of rows is known in advance, each rank takes just those of its shards.
   const RowRange own_rows = [&](Index rows) {
     const bool direct = request.assignment == Assignment::contiguous;
@@ -88,36 +115,47 @@ std::unique_ptr<Dataset> Dataset::whole(DataSource source, Progress& progress,
 
 // Puts this rank's shards in the table, one after another, and returns their lengths.
 std::vector<Index> Dataset::cut(const ShardRequest& request, uint64_t seed, Team& team) {
-  const auto move_rows = [&](Index count, const std::function<Index(Index)>& shard_of) {
-    if (count == 1) return cut_by_position({rows_}, team);
-    shards_by_rank_ = {count, team.size()};
-    return regroup(table_, shard_of, shards_by_rank_, team);
-  };
   const Index count = count_shards(request, rows_, team.size());
+  check_shard_count(count);
+  if (source_.request.files_of_rank && team.size() > 1) {
+    check_cut_stays(request, team);
+    if (request.assignment == Assignment::contiguous) return cut_within_ranks(request, team);
+  }
   switch (request.assignment) {
     case Assignment::files:
       return cut_by_position(file_rows_, team);
     case Assignment::each_label:
-      return move_rows(std::ssize(table_.labels.back().names),
-                       [&](Index row) { return table_.labels.back().codes[row]; });
+      return move_rows(
+          std::ssize(table_.labels.back().names),
+          [&](Index row) { return table_.labels.back().codes[row]; }, team);
     case Assignment::first_label:
       table_.places = {};  // Moving them would cost more memory than the rows themselves.
-      return move_rows(count, [&, shards = static_cast<int32_t>(count)](Index row) {
-        return table_.labels[0].codes[row] % shards;
-      });
+      return move_rows(
+          count,
+          [&, shards = static_cast<int32_t>(count)](Index row) {
+            return table_.labels[0].codes[row] % shards;
+          },
+          team);
     case Assignment::spatial: {
       const Boxes boxes(table_, rank_starts(table_, team)[team.rank()], rows_,
                         std::max<Index>(table_.width() - request.targets, 1), count, team);
-      return move_rows(count, [&](Index row) {
-        mf::Vector scratch(table_.width());
-        return boxes.box_of(table_.read(row, 1, scratch.data()));
-      });
+      return move_rows(
+          count,
+          [&](Index row) {
+            mf::Vector scratch(table_.width());
+            return boxes.box_of(table_.read(row, 1, scratch.data()));
+          },
+          team);
     }
     case Assignment::random: {
+      if (count == 1) return cut_by_position({rows_}, team);
       const Permutation shuffle(rows_, derive_seed(seed, assignment_stream));
-      return move_rows(count, [&, start = rank_starts(table_, team)[team.rank()]](Index row) {
-        return Split{rows_, count}.part_of(shuffle(start + row));
-      });
+      return move_rows(
+          count,
+          [&, start = rank_starts(table_, team)[team.rank()]](Index row) {
+            return Split{rows_, count}.part_of(shuffle(start + row));
+          },
+          team);
     }
     default:
       return cut_by_position(Split{rows_, count}.lengths(), team);
@@ -141,16 +179,68 @@ std::vector<Index> Dataset::cut_by_position(const std::vector<Index>& lengths, T
   const auto shard_of = [&, start = starts[team.rank()]](Index row) {
     return std::ranges::upper_bound(firsts, start + row) - firsts.begin() - 1;
   };
+  return move_rows(shards_by_rank_.total, shard_of, team);
+}
+
+std::vector<Index> Dataset::cut_within_ranks(const ShardRequest& request, Team& team) {
+  const Index most_wanted =
+      std::ranges::max(team.all_gather(std::vector{count_shards(request, table_.rows(), 1)}));
+  shards_by_rank_ = {request.count.value_or(most_wanted * team.size()), team.size()};
+  check_shard_count(shards_by_rank_.total);
+  return Split{table_.rows(), shards_by_rank_.lengths()[team.rank()]}.lengths();
+}
+
+std::vector<Index> Dataset::move_rows(Index count, const std::function<Index(Index)>& shard_of,
+                                      Team& team) {
+  check_shard_count(count);
+  shards_by_rank_ = {count, team.size()};
+  if (count == 1 && team.size() == 1) return {rows_};
+  for (Index row = 0; source_.request.files_of_rank && row < table_.rows(); ++row) {
+    if (holder(shard_of(row)) != team.rank()) refuse_to_move_rows();
+  }
+  require_memory(static_cast<double>(table_.rows()) * bytes_to_regroup(table_, team),
+                 "moving rows to their shards");
   return regroup(table_, shard_of, shards_by_rank_, team);
 }
 
+const double* Dataset::read(Index first, Index count, double* scratch) const noexcept {
+  try {
+    if (streamed_) {
+      check_reads();
+      watch_memory(count);
+    }
+    return table_.read(first, count, scratch);
+  } catch (const std::exception&) {
+    const std::lock_guard lock(failure_mutex_);
+    read_failure_ = std::current_exception();
+    std::fill_n(scratch, count * table_.width(), std::nan(""));
+    return scratch;
+  }
+}
+
+// A plugin that keeps its own copy of the rows would undo the streaming, and only its growth shows
+// it.
+void Dataset::watch_memory(Index rows) const {
+  constexpr Index step = 1 << 18;  // Numbers between looks.
+  constexpr double margin = 16e6;  // For the program's code, and growth until the next look.
+  const Index count = rows * table_.width();
+  if (numbers_read_.fetch_add(count) % step + count < step) return;
+  require_memory(margin, "what this loss and manifold keep of the rows");
+}
+
+void Dataset::check_reads() const {
+  const std::lock_guard lock(failure_mutex_);
+  if (read_failure_) std::rethrow_exception(read_failure_);
+}
+
 void Dataset::index_shards(const std::vector<Index>& local_rows, Team& team) {
-  const auto read = [](const void* self, int64_t first, int64_t count, double* scratch) {
+  const auto read_shard = [](const void* self, int64_t first, int64_t count, double* scratch) {
     const auto& shard = *static_cast<const LocalShard*>(self);
-    return shard.table->read(shard.first + first, count, scratch);
+    return shard.data->read(shard.first + first, count, scratch);
   };
   const Index label_columns = source_.request.selection.leading_labels;
   for (const Labels& labels : table_.labels) label_counts_.push_back(std::ssize(labels.names));
+  streamed_ = table_.streamed();
   first_local_ = shards_by_rank_.first(team.rank());
   local_.resize(local_rows.size());
   std::vector<double> local_weights;
@@ -161,7 +251,7 @@ void Dataset::index_shards(const std::vector<Index>& local_rows, Team& team) {
     local_weights.push_back(weights != nullptr ? mf::view(weights, rows).sum()
                                                : static_cast<double>(rows));
     LocalShard& shard = local_[i];
-    shard.table = &table_;
+    shard.data = this;
     shard.first = first;
     for (Index k = 0; k < label_columns; ++k) {
       shard.labels.push_back(table_.labels[k].codes.data() + first);
@@ -174,7 +264,7 @@ void Dataset::index_shards(const std::vector<Index>& local_rows, Team& team) {
                   table_.width(),
                   weights,
                   local_weights.back(),
-                  read,
+                  read_shard,
                   label_columns,
                   shard.labels.data(),
                   label_counts_.data()};
@@ -205,6 +295,7 @@ void Dataset::naming_rows(Index shard, const std::function<void()>& work) const 
   try {
     work();
   } catch (const mf::Error& error) {
+    check_reads();
     if (error.row() < 0 || error.row() >= shard_rows_[shard]) throw;
     const Index row = local_[shard - first_local_].first + error.row();
     throw mf::Error(error.status(), describe_row(row) + ": " + error.what());

@@ -1,6 +1,9 @@
 // A job's rows, cut into shards, of which this rank holds a run.
 #pragma once
 
+#include <atomic>
+#include <exception>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -51,12 +54,16 @@ class Dataset {
   // Frees the numbers and codes, once a loss with labels has made its own copy.
   void release_rows();
 
+  // Throws if rows that stream from disk could not be read, or filled the memory. Plugins got NaN
+  // for them, since the call that hands them rows has no way to fail.
+  void check_reads() const;
+
   // Runs work on a local shard, and names the file and line of a row that it refuses.
   void naming_rows(Index shard, const std::function<void()>& work) const;
 
  private:
   struct LocalShard {
-    const Table* table;
+    const Dataset* data;
     Index first;
     std::vector<const int32_t*> labels;
     mf_rows rows;
@@ -64,6 +71,11 @@ class Dataset {
 
   std::vector<Index> cut(const ShardRequest& request, uint64_t seed, Team& team);
   std::vector<Index> cut_by_position(const std::vector<Index>& lengths, Team& team);
+  std::vector<Index> cut_within_ranks(const ShardRequest& request, Team& team);
+  std::vector<Index> move_rows(Index count, const std::function<Index(Index)>& shard_of,
+                               Team& team);
+  const double* read(Index first, Index count, double* scratch) const noexcept;
+  void watch_memory(Index rows) const;
   void index_shards(const std::vector<Index>& local_rows, Team& team);
   std::string describe_row(Index row) const;
 
@@ -79,6 +91,10 @@ class Dataset {
   std::vector<double> shard_shares_;
   std::vector<int64_t> label_counts_;
   std::vector<LocalShard> local_;
+  bool streamed_ = false;
+  mutable std::atomic<Index> numbers_read_ = 0;
+  mutable std::mutex failure_mutex_;
+  mutable std::exception_ptr read_failure_;
 };
 
 }  // namespace manifork

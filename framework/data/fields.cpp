@@ -4,6 +4,7 @@
 #include <array>
 
 #include "data/columns.hpp"
+#include "support/limits.hpp"
 
 namespace manifork {
 namespace {
@@ -47,7 +48,10 @@ std::string_view FieldCursor::take() {
 
 bool FieldCursor::at_hash() const {
   const std::string_view rest(skip_blanks(position_), end_);
-  return rest.starts_with('#') && !rest.starts_with("#N/A");
+  constexpr std::array errors{"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",  "#NAME?",
+                              "#NUM!", "#NULL!",  "#SPILL!", "#CALC!", "#ERROR!"};
+  return rest.starts_with('#') &&
+         std::ranges::none_of(errors, [&](const char* error) { return rest.starts_with(error); });
 }
 
 std::string_view FieldCursor::take_line() {
@@ -61,6 +65,10 @@ std::vector<std::string_view> FieldCursor::take_record() {
   std::vector<std::string_view> fields{take()};
   while (!record_ended_) fields.push_back(take());
   return fields;
+}
+
+std::string too_long_line() {
+  return fmt::format("longer than the limit of {} MB", limits::line_bytes / 1'000'000);
 }
 
 CellKind read_cell(std::string_view field, char decimal, double& value) {

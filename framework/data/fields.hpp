@@ -46,7 +46,8 @@ class FieldCursor {
     return end_field(after);
   }
 
-  // At the start of a record: whether its line starts with #, other than as Excel's #N/A does.
+  // At the start of a record: whether its line starts with #, other than as a spreadsheet's
+  // #N/A or #DIV/0! does.
   bool at_hash() const;
 
   // Takes the rest of the line whatever it holds.
@@ -87,6 +88,8 @@ class FieldCursor {
   Index lines_ = 0;
   bool record_ended_ = true;
 };
+
+std::string too_long_line();
 
 enum class CellKind { number, missing, not_finite, text };
 

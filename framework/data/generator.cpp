@@ -4,6 +4,7 @@
 #include "data/npy.hpp"
 #include "manifork/host.hpp"
 #include "manifork/memory.hpp"
+#include "support/limits.hpp"
 #include "support/threads.hpp"
 
 namespace manifork {
@@ -23,6 +24,10 @@ Generator::Generator(Loader& loader, const Choice& choice)
   at_place(choice.options["name"],
            [&] { mf::call(table_->create, context_.table(), &shape_, &self); });
   self_ = {self, table_->destroy};
+  if (shape_.size() > limits::array_columns) {
+    throw input_error("expected up to the limit of {} numbers in a row, found {}",
+                      limits::array_columns, shape_.size());
+  }
   names_ = choice.manifest->document["generators"][choice.options["name"]]["columns"];
   for (Index j = std::ssize(names_); j < shape_.size(); ++j)
     names_.push_back(fmt::format("x{}", j));
@@ -47,6 +52,9 @@ StoredArray Generator::make(Index first, Index last) const {
 
 Table Generator::read(Index first, Index last, const Selection& selection,
                       Progress& progress) const {
+  require_memory(static_cast<double>(last - first) * static_cast<double>(shape_.size()) *
+                     (selection.leading_labels > 0 ? sizeof(float) : sizeof(double)),
+                 "the rows");
   progress.begin("generating", last - first);
   const Index slab = 256 * block_rows(shape_.size());
   Table table;

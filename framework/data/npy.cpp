@@ -32,54 +32,70 @@ Json parse_header(std::string_view literal) {
   throw input_error("expected a .npy header, found {}", in_quotes(literal));
 }
 
-}  // namespace
+constexpr size_t longest_header = 1 << 16;
 
-StoredArray open_npy(const FileBytes& file) {
-  const std::string_view bytes = file.view();
+struct Described {
+  StoredArray array;
+  Index offset;  // Of the numbers in the file.
+  bool by_column;
+};
+
+// `bytes` is the start of a file of `size` bytes.
+Described describe_npy(std::string_view bytes, size_t size, std::shared_ptr<const void> owner) {
+  bytes = bytes.substr(0, longest_header);
   const size_t start = bytes.size() > 6 && bytes[6] == 1 ? 10 : 12;
   size_t length = 0;
   for (size_t i = std::min(start, bytes.size()); i > 8; --i) {
     length = length * 256 + static_cast<unsigned char>(bytes[i - 1]);
   }
-  if (bytes.size() < start + length) throw input_error("the file is cut short inside its header");
+  if (size < start + length) throw input_error("the file is cut short inside its header");
+  if (start + length > longest_header) {
+    throw input_error("its header is longer than the limit of {} bytes", longest_header);
+  }
   const Json header = parse_header(bytes.substr(start, length));
-  const std::string_view data = bytes.substr(start + length);
   const std::string type =
       header["descr"].is_string() ? header["descr"].get<std::string>() : "records";
-  if (!CellLayout::make(type, 0, {})) {
-    throw input_error("expected an array of floats or integers, found one of {}",
-                      type == "|O" ? "Python objects" : in_quotes(type));
-  }
-  const Index item_size = type[2] - '0';
+  const Index item_bytes = CellLayout::make(type, 0, {})->item_bytes;
 
   const Json& shape = header["shape"];
-  if (shape.empty() || shape.size() > 3) {
-    throw input_error("expected an array of 1 to 3 dimensions, found {}", shape.size());
+  auto needed = static_cast<double>(item_bytes);
+  double without_zeros = needed;
+  for (const double extent : shape) {
+    needed *= extent;
+    without_zeros *= std::max(extent, 1.0);
   }
-  std::vector<double> extents = shape;
-  extents.resize(3, 1);
-  if (!(extents[1] * extents[2] >= 1 && extents[1] * extents[2] <= 1e8)) {
-    throw input_error("expected from 1 to 10^8 numbers in a row, found the shape {}", shape.dump());
+  const auto found = static_cast<double>(size - start - length);
+  if (needed != found) {
+    throw input_error(
+        "expected {:.0f} bytes of data for the shape {}, found {:.0f}; the file is {}", needed,
+        shape.dump(), found, needed > found ? "cut short" : "too long");
   }
-  const double needed = extents[0] * extents[1] * extents[2] * static_cast<double>(item_size);
-  if (needed != static_cast<double>(data.size())) {
-    throw input_error("expected {:.0f} bytes of data for the shape {}, found {}; the file is {}",
-                      needed, shape.dump(), data.size(),
-                      needed > static_cast<double>(data.size()) ? "cut short" : "too long");
-  }
+  if (without_zeros > 0x1p60) throw input_error("the shape {} is impossible", shape.dump());
 
-  const auto rows = static_cast<Index>(extents[0]);
-  const auto middle = static_cast<Index>(extents[1]);
-  const auto last = static_cast<Index>(extents[2]);
+  const std::vector<Index> extents = shape;
   const bool by_column = header["fortran_order"];
-  std::vector<Index> offsets(middle * last);
-  for (Index j = 0; j < middle * last; ++j) {
-    offsets[j] = item_size * (by_column ? rows * (j / last + j % last * middle) : j);
+  std::vector<Index> strides(extents.size());
+  Index stride = item_bytes;
+  for (size_t i = 0; i < extents.size(); ++i) {
+    const size_t axis = by_column ? i : extents.size() - 1 - i;
+    strides[axis] = std::exchange(stride, stride * extents[axis]);
   }
-  const Index row_stride = (by_column ? 1 : middle * last) * item_size;
-  return {Cells(file.owner(), data.data(), rows, CellLayout::make(type, row_stride, offsets)),
-          shape.size() == 3 ? mf::Shape(middle, last) : mf::Shape(middle),
-          by_column ? std::nullopt : std::optional(file)};
+  const auto offset = static_cast<Index>(start + length);
+  return {StoredArray::in_place(std::move(owner), bytes.data() + offset, type, extents, strides),
+          offset, by_column};
+}
+
+}  // namespace
+
+StoredArray open_npy(const FileBytes& file) {
+  Described found = describe_npy(file.view(), file.view().size(), file.owner());
+  if (!found.by_column) found.array.file = file;
+  return found.array;
+}
+
+StoredArray stream_npy(const std::shared_ptr<const DiskFile>& file) {
+  const Described found = describe_npy(file->head(longest_header), file->size(), nullptr);
+  return {found.array.cells.on_disk(file, found.offset), found.array.shape};
 }
 
 std::string npy_header(const std::vector<Index>& extents) {

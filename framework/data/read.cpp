@@ -1,119 +1,38 @@
 #include "data/read.hpp"
 
 #include <algorithm>
+#include <sstream>
 
+#include "data/columns.hpp"
 #include "data/generator.hpp"
-#include "data/npy.hpp"
-#include "data/text_file.hpp"
-#include "manifork/host.hpp"
 #include "support/json.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace manifork {
 namespace {
 
 constexpr Index preview_rows = 1000;
-constexpr Index preview_bytes = 1 << 20;
+constexpr size_t preview_bytes = 1 << 20;
 
-// A text file in a layout that the loss's own reader knows.
-class ForeignFile {
- public:
-  ForeignFile(const FileBytes& file, const mf_reader_table* reader) : file_(file), reader_(reader) {
-    if (reader == nullptr) return;
-    naming_lines([&] { mf::call(reader->inspect, file.view().data(), size(), &info_); });
+// Mapped arrays may take half of the memory, which leaves the rest for solving.
+bool must_stream(const DataRequest& request, Index first, Index last) {
+  double bytes = 0;
+  for (Index index = first; index < last && request.arrays.empty(); ++index) {
+    std::error_code reported_on_opening;
+    const uintmax_t size = file_size(request.files[index], reported_on_opening);
+    if (!reported_on_opening) bytes += static_cast<double>(size);
   }
+  return bytes > memory_allowance() / 2;
+}
 
-  Index width() const { return info_.width; }
-
-  Table read(const DataSource& source, Index index, Team& team, Progress& progress) const {
-    constexpr Index step = 1 << 22;
-    const Split bytes{source.first_rows_only ? std::min(size(), preview_bytes) : size(),
-                      team.size()};
-    const Index first = bytes.first(team.rank());
-    const Index last = bytes.first(team.rank() + 1);
-    std::vector<Table> parts((last - first) / step + 1);
-    naming_lines([&] {
-      mf::parallel_for(std::ssize(parts), [&](Index part) {
-        const Index begin = first + part * step;
-        const Index end = std::min(last, begin + step);
-        const StoredArray array = parse(begin, end);
-        Progress unwatched;
-        parts[part] = array.read(0, array.cells.rows(), source.request.selection, index, unwatched);
-        file_.release(file_.view().substr(begin, end - begin));
-        progress.advance(end - begin);
-      });
-    });
-    Table table;
-    for (Table& part : parts) table.append(std::move(part));
-    table.places = {};  // They count rows of each part, not lines.
-    if (info_.rows >= 0 && !source.first_rows_only) {
-      if (const Index rows = team.sum(table.rows()); rows != info_.rows) {
-        throw input_error("expected the {} that the file states, found {}",
-                          counted(info_.rows, "row"), rows);
-      }
-    }
-    return table;
-  }
-
- private:
-  Index size() const { return std::ssize(file_.view()); }
-
-  StoredArray parse(Index begin, Index end) const {
-    struct Rows {
-      Index width;
-      std::vector<double> values;
-    };
-    const auto rows = std::make_shared<Rows>(Rows{width(), {}});
-    const mf_emit_fn take = [](void* user, int64_t count, const double* values) {
-      Rows& taken = *static_cast<Rows*>(user);
-      taken.values.insert(taken.values.end(), values, values + count * taken.width);
-    };
-    mf::call(reader_->read, file_.view().data(), size(), begin, end, take, rows.get());
-    const Index count = std::ssize(rows->values) / width();
-    return {Cells(rows, rows->values.data(), count, CellLayout::doubles(width())),
-            mf::Shape(width())};
-  }
-
-  void naming_lines(const std::function<void()>& work) const {
-    try {
-      work();
-    } catch (const mf::Error& error) {
-      if (error.row() < 0) throw;
-      const auto line = 1 + std::ranges::count(file_.view().substr(0, error.row()), '\n');
-      throw input_error("line {}: {}", line, error.what());
-    }
-  }
-
-  const FileBytes& file_;
-  const mf_reader_table* reader_;
-  mf_file_info info_{0, -1};
-};
-
-Table read_file(const DataSource& source, Index index, const RowRange& own_rows, Team& team,
-                Progress& progress) {
-  const auto read_array = [&](const StoredArray& array) {
-    const Index rows = array.cells.rows();
-    const auto [first, last] =
-        own_rows(source.first_rows_only ? std::min(rows, preview_rows) : rows);
-    progress.begin("checking the numbers", last - first);
-    return array.read(first, last, source.request.selection, index, progress);
+Table read_input(const DataSource& source, Index index, bool streamed, const RowRange& own_rows,
+                 Team& team, Progress& progress) {
+  const RowRange wanted = [&](Index rows) {
+    return own_rows(source.first_rows_only ? std::min(rows, preview_rows) : rows);
   };
-  if (!source.request.arrays.empty()) {
-    return at_place(source.request.input_name(index),
-                    [&] { return read_array(source.request.arrays[index]); });
-  }
-  const std::filesystem::path& path = source.request.files[index];
-  const FileBytes file(path);
-  progress.begin("reading " + printable(path.filename().string()),
-                 std::ssize(file.view()) / team.size());
-  return at_place(path.string(), [&] {
-    if (is_npy(file)) return read_array(open_npy(file));
-    if (const ForeignFile foreign(file, source.request.reader); foreign.width() > 0) {
-      return foreign.read(source, index, team, progress);
-    }
-    return TextFile(file, source.request)
-        .read(team, index, source.first_rows_only ? preview_bytes : SIZE_MAX, progress);
-  });
+  return Input(source.request, index, streamed)
+      .read(wanted, source.first_rows_only ? preview_bytes : SIZE_MAX, team, progress);
 }
 
 // What must agree among files for their rows to be pooled: that of the first file with rows.
@@ -181,15 +100,15 @@ class Outline {
   Table model_;
 };
 
-Part read_files(const DataSource& source, Team& team, Progress& progress) {
+// Collective. This rank reads the files [first, last).
+Part read_files(const DataSource& source, Index first, Index last, Team& team, Progress& progress) {
   const auto communicator = in_process_communicator();
   Team alone(*communicator);
   const RowRange whole = [](Index rows) { return std::pair<Index, Index>(0, rows); };
-  const Split files{source.request.input_count(), team.size()};
-  const Index first = files.first(team.rank());
+  const bool streamed = must_stream(source.request, first, last);
   std::vector<Table> tables;
-  for (Index index = first; index < files.first(team.rank() + 1); ++index) {
-    tables.push_back(read_file(source, index, whole, alone, progress));
+  for (Index index = first; index < last; ++index) {
+    tables.push_back(read_input(source, index, streamed, whole, alone, progress));
   }
   const Outline outline(tables, first, source.request, team);
   Part part;
@@ -202,9 +121,25 @@ Part read_files(const DataSource& source, Team& team, Progress& progress) {
   return part;
 }
 
+// Collective. Lists the files of all ranks in the request, and returns which are this rank's.
+std::pair<Index, Index> find_own_files(DataRequest& request, Team& team) {
+  std::string own;
+  for (const std::filesystem::path& file : request.files_of_rank(team.rank())) {
+    own += file.string() + '\0';
+  }
+  request.files.clear();
+  std::vector<Index> starts{0};
+  for (const std::string& names : team.all_gather(own)) {
+    std::istringstream list(names);
+    for (std::string name; std::getline(list, name, '\0');) request.files.emplace_back(name);
+    starts.push_back(std::ssize(request.files));
+  }
+  return {starts[team.rank()], starts[team.rank() + 1]};
+}
+
 }  // namespace
 
-Part read_part(const DataSource& source, const RowRange& own_rows, Team& team, Progress& progress) {
+Part read_part(DataSource& source, const RowRange& own_rows, Team& team, Progress& progress) {
   const Selection& selection = source.request.selection;
   Part part;
   if (source.generator != nullptr) {
@@ -214,10 +149,16 @@ Part read_part(const DataSource& source, const RowRange& own_rows, Team& team, P
       return source.generator->read(source.first_generated_row + range.first,
                                     source.first_generated_row + range.second, selection, progress);
     });
+  } else if (source.request.files_of_rank) {
+    const auto [first, last] = find_own_files(source.request, team);
+    part = read_files(source, first, last, team, progress);
   } else if (source.request.input_count() == 1) {
-    part.table = read_file(source, 0, own_rows, team, progress);
+    const bool streamed = must_stream(source.request, 0, 1);
+    part.table = read_input(source, 0, streamed, own_rows, team, progress);
   } else {
-    part = read_files(source, team, progress);
+    const Split files{source.request.input_count(), team.size()};
+    part =
+        read_files(source, files.first(team.rank()), files.first(team.rank() + 1), team, progress);
   }
   part.table.labels.resize(selection.leading_labels + (selection.label ? 1 : 0));
   for (Labels& labels : part.table.labels) labels.encode(team);
@@ -240,23 +181,7 @@ void select_like(DataRequest& request, std::vector<std::string> label_names,
 }
 
 std::vector<std::string> peek_columns(const DataRequest& request) {
-  if (!request.arrays.empty()) {
-    std::vector<std::string> names = request.arrays[0].names;
-    names.resize(request.arrays[0].cells.width());
-    return names;
-  }
-  const FileBytes file(request.files[0]);
-  return at_place(request.files[0].string(), [&] {
-    if (is_npy(file)) return std::vector<std::string>(open_npy(file).cells.width());
-    if (const Index width = ForeignFile(file, request.reader).width(); width > 0) {
-      return std::vector<std::string>(width);
-    }
-    DataRequest any_columns = request;
-    any_columns.selection = {};
-    TextLayout layout = detect_layout(file.view(), any_columns);
-    layout.names.resize(layout.width);
-    return layout.names;
-  });
+  return Input(request, 0, true).columns();
 }
 
 std::string DataSource::describe() const {
@@ -272,15 +197,8 @@ std::string DataSource::describe() const {
 std::string DataSource::describe(Place place) const {
   const Index line = place.line;
   if (generator != nullptr) return fmt::format("data.generate: row {}", line);
-  if (!request.arrays.empty()) {
-    return fmt::format("{}: row {} (from 0)", request.input_name(place.file), line);
-  }
-  const std::filesystem::path& path = request.files[place.file];
-  const FileBytes file(path);
-  if (is_npy(file)) return fmt::format("{}: row {} (from 0)", path.string(), line);
-  const std::string id = TextFile(file, request).id_at(line);
-  return fmt::format("{}: line {}{}", path.string(), line,
-                     id.empty() ? "" : " (id " + in_quotes(id) + ")");
+  return request.input_name(place.file) + ": " +
+         Input(request, place.file, true).describe_line(line);
 }
 
 }  // namespace manifork

@@ -1,12 +1,11 @@
 // Reads this rank's part of a job's data. In rank order, the parts are the data in their order.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
 #include "comm/team.hpp"
-#include "data/request.hpp"
+#include "data/input.hpp"
 #include "data/table.hpp"
 #include "support/progress.hpp"
 
@@ -33,11 +32,9 @@ struct Part {
   std::vector<Index> file_rows;  // Of each file that this rank read.
 };
 
-// The rows [first, last) that a rank should take of an array with this many.
-using RowRange = std::function<std::pair<Index, Index>(Index rows)>;
-
-// Collective. Several files go to ranks whole; one file is read in parts.
-Part read_part(const DataSource& source, const RowRange& own_rows, Team& team, Progress& progress);
+// Collective. Several files go to ranks whole; one file is read in parts. Paths with {rank} in the
+// source are replaced by the files that they name.
+Part read_part(DataSource& source, const RowRange& own_rows, Team& team, Progress& progress);
 
 // Makes a request with no columns of its own take those with these names, if its file has them all.
 void select_like(DataRequest& request, std::vector<std::string> label_names,

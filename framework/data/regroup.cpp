@@ -109,6 +109,13 @@ void move_values(const Route& route, Table& table, Index rows, std::string_view 
 
 }  // namespace
 
+double bytes_to_regroup(const Table& table, const Team& team) {
+  // Rows that were in memory are freed before those of other ranks arrive.
+  const int copies = table.streamed() && team.size() > 1 ? 2 : 1;
+  const Index route = sizeof(int32_t) + (table.places.empty() ? 0 : 3 * sizeof(Place));
+  return static_cast<double>(copies * table.width() * (table.narrow() ? 4 : 8) + route);
+}
+
 std::vector<Index> regroup(Table& table, const std::function<Index(Index)>& shard_of,
                            const Split& shards_by_rank, Team& team) {
   const Route route(table.rows(), shard_of, shards_by_rank, team);

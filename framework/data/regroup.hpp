@@ -14,4 +14,7 @@ namespace manifork {
 std::vector<Index> regroup(Table& table, const std::function<Index(Index)>& shard_of,
                            const Split& shards_by_rank, Team& team);
 
+// About how much more memory that takes for each row.
+double bytes_to_regroup(const Table& table, const Team& team);
+
 }  // namespace manifork

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -38,6 +39,7 @@ struct TextFormat {
   std::optional<char> decimal;
   std::optional<bool> header;
   std::optional<bool> comments;
+  Index skip = 0;  // Lines at the top.
 };
 
 struct DataRequest {
@@ -46,6 +48,10 @@ struct DataRequest {
   TextFormat format;
   const mf_reader_table* reader = nullptr;  // The loss's, once it is loaded.
   std::vector<StoredArray> arrays = {};     // In place of the files, and treated as they are.
+  std::string dataset = {};                 // In HDF5 files.
+
+  // Set if the paths have {rank}. Each rank then reads only its own files, and keeps their rows.
+  std::function<std::vector<std::filesystem::path>(int rank)> files_of_rank = {};
 
   Index input_count() const { return std::ssize(files) + std::ssize(arrays); }
 

@@ -5,7 +5,7 @@
 
 #include "data/columns.hpp"
 #include "manifork/host.hpp"
-#include "support/text.hpp"
+#include "support/limits.hpp"
 
 namespace manifork {
 namespace {
@@ -31,16 +31,24 @@ class ArrayReader {
     const bool whole = selection_.columns.empty() && values_.width() == array_.cells.width();
     table.shape = whole ? array_.shape : mf::Shape(values_.width());
     table.labels.resize(positions_.labels.size());
+    return table;
+  }
+
+  // Once for all parts, since there may be very many.
+  void name_columns(Table& table) const {
     if (array_.has_header) {
       for (const Index column : positions_.values) table.names.push_back(array_.names[column]);
       for (const Index column : positions_.labels)
         table.label_names.push_back(array_.names[column]);
     }
-    return table;
   }
 
+  // Each is gathered in parts, and then joined.
+  double bytes_kept_per_row() const { return 16 * static_cast<double>(side_columns_.size()); }
+
   Table read(Index first, Index last, Index file_index) const {
-    const std::string_view bytes = array_.cells.slice(first, last - first).bytes();
+    const std::string_view bytes =
+        array_.file ? array_.cells.slice(first, last - first).bytes() : "";
     if (array_.file) array_.file->prefetch(bytes);
     std::vector<Index> ends;  // Of runs of rows to keep: each row that is dropped, then `last`.
     find_missing(values_, positions_.values, first, last, ends);
@@ -123,18 +131,15 @@ StoredArray StoredArray::in_place(std::shared_ptr<const void> owner, const void*
   extents.resize(3, 1);
   strides.resize(3, 0);
   const double width = static_cast<double>(extents[1]) * static_cast<double>(extents[2]);
-  if (width < 1 || width > 1e7) {
-    throw input_error("expected from 1 to 10^7 numbers in a row, found {:.0f}", width);
+  if (width < 1 || width > limits::array_columns) {
+    throw input_error("expected from 1 to the limit of {} numbers in a row, found {:.0f}",
+                      limits::array_columns, width);
   }
   std::vector<Index> offsets;
   for (Index i = 0; i < extents[1]; ++i) {
     for (Index j = 0; j < extents[2]; ++j) offsets.push_back(i * strides[1] + j * strides[2]);
   }
   auto layout = CellLayout::make(type, strides[0], std::move(offsets));
-  if (!layout) {
-    throw input_error("expected an array of floats or integers, found one of {}",
-                      type == "|O" ? "Python objects" : in_quotes(type));
-  }
   return {Cells(std::move(owner), data, extents[0], std::move(layout)),
           dimensions == 3 ? mf::Shape(extents[1], extents[2]) : mf::Shape(extents[1])};
 }
@@ -142,6 +147,9 @@ StoredArray StoredArray::in_place(std::shared_ptr<const void> owner, const void*
 Table StoredArray::read(Index first, Index last, const Selection& selection, Index file_index,
                         Progress& progress) const {
   const ArrayReader reader(*this, selection);
+  if (const double bytes = reader.bytes_kept_per_row(); bytes > 0) {
+    require_memory(static_cast<double>(last - first) * bytes, "its ids and weights");
+  }
   const Index step = std::max<Index>(1, (Index{1} << 19U) / cells.width());
   std::vector<Table> parts((last - first + step - 1) / step);
   mf::parallel_for(std::ssize(parts), [&](Index part) {
@@ -152,6 +160,7 @@ Table StoredArray::read(Index first, Index last, const Selection& selection, Ind
   });
   Table table = reader.empty_table();
   for (Table& part : parts) table.append(std::move(part));
+  reader.name_columns(table);
   return table;
 }
 

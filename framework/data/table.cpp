@@ -64,6 +64,8 @@ bool Table::narrow() const {
   return std::ranges::all_of(segments_, [](const Cells& cells) { return cells.holds_floats(); });
 }
 
+bool Table::streamed() const { return std::ranges::any_of(segments_, &Cells::streamed); }
+
 void Table::reorder(const std::vector<Index>& order) {
   for (Cells& cells : segments_) cells = cells.select(order);
   const std::vector<std::string> before = names;

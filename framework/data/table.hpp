@@ -56,6 +56,8 @@ class Table {
   // Whether every number is stored as a float.
   bool narrow() const;
 
+  bool streamed() const;
+
   // Takes the columns in another order: column j becomes what was column order[j].
   void reorder(const std::vector<Index>& order);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace manifork {
@@ -68,6 +69,7 @@ ChunkParser::Row ChunkParser::parse_record(FieldCursor& cursor, double* row,
   Index filled = 0;  // Up to the last field that holds anything.
   bool incomplete = false;
   std::string problem;
+  const char* start = cursor.position();
   do {
     const Index slot = column < width ? slots_[column] : unused;
     ++column;
@@ -89,6 +91,9 @@ ChunkParser::Row ChunkParser::parse_record(FieldCursor& cursor, double* row,
     }
   } while (!cursor.record_ended());
 
+  if (static_cast<size_t>(cursor.position() - start) > limits::line_bytes) {
+    throw input_error(": {}", too_long_line());
+  }
   if (filled == 0) return Row::empty;
   if (column < width || filled > widest) {
     throw input_error(": expected {}, found {}", counted(width, "field"), column);

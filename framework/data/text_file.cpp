@@ -4,6 +4,7 @@
 
 #include "data/text_chunk.hpp"
 #include "manifork/host.hpp"
+#include "support/limits.hpp"
 
 namespace manifork {
 namespace {
@@ -28,8 +29,8 @@ class Chunks {
       const size_t nominal = begin + i * chunk_bytes;
       const std::string_view part = text.substr(nominal, limit_of(i) - nominal);
       file.prefetch(part);
-      const size_t guess =
-          nominal == body ? body : std::min(text.find(newline, nominal - 1), text.size() - 1) + 1;
+      const size_t line_break = text.substr(0, limit_of(i)).find(newline, nominal - 1);
+      const size_t guess = nominal == body ? body : std::min(line_break, limit_of(i) - 1) + 1;
       chunks_[i] = parser.parse(guess, limit_of(i));
       file.release(part);
       progress.advance(std::ssize(part));
@@ -79,6 +80,23 @@ Index join_parts(Team& team, Chunks& chunks) {
 
 }  // namespace
 
+void require_memory_for_lines(std::string_view text, char newline, Index bytes_per_line) {
+  constexpr size_t windows = 16;
+  const size_t stride = text.size() / windows;
+  const size_t window = std::min<size_t>(stride, 1 << 14);
+  if (window == 0) return;
+  Index breaks = 0;
+  for (size_t i = 0; i < windows; ++i) {
+    breaks += std::ranges::count(text.substr(i * stride, window), newline);
+  }
+  const double lines =
+      static_cast<double>(breaks) * static_cast<double>(stride) / static_cast<double>(window);
+  // A number takes at least two bytes of text, however many lines are empty or inside quotes.
+  require_memory(
+      std::min(lines * static_cast<double>(bytes_per_line), 4 * static_cast<double>(text.size())),
+      "its rows");
+}
+
 TextFile::TextFile(FileBytes file, const DataRequest& request)
     : file_(std::move(file)), request_(request), layout_(detect_layout(file_.view(), request)) {
   if (layout_.width > 0) positions_ = find_columns(request.selection, layout_.names, layout_.width);
@@ -97,6 +115,10 @@ Table TextFile::read(Team& team, Index file_index, size_t max_bytes, Progress& p
 
   const ChunkParser parser(file_.view(), layout_, positions_, request_, file_index);
   const Split bytes{static_cast<Index>(length), team.size()};
+  const Index kept = table.width() + std::ssize(positions_.labels) + (positions_.weights ? 1 : 0);
+  require_memory_for_lines(
+      file_.view().substr(body + bytes.first(team.rank()), length / team.size()),
+      layout_.dialect.newline, kept * (request_.selection.leading_labels > 0 ? 4 : 8));
   Chunks chunks(file_, parser, layout_.dialect.newline, body, body + bytes.first(team.rank()),
                 body + bytes.first(team.rank() + 1), progress);
   Index line = layout_.body_line + join_parts(team, chunks);
@@ -104,7 +126,12 @@ Table TextFile::read(Team& team, Index file_index, size_t max_bytes, Progress& p
   table.labels.resize(positions_.labels.size());
   for (TextChunk& chunk : chunks.all()) {
     if (chunk.problem) {
-      throw input_error("line {}{}", line + chunk.problem->line, chunk.problem->message);
+      line += chunk.problem->line;
+      throw input_error(
+          "line {}{}{}", line, chunk.problem->message,
+          line == layout_.second_header_line
+              ? fmt::format(R"(; if this is the header, set "skip": {} in data)", line - 1)
+              : "");
     }
     table.places.append(chunk.places, table.rows(), line);
     table.weights.insert(table.weights.end(), chunk.weights.begin(), chunk.weights.end());

@@ -11,6 +11,10 @@
 
 namespace manifork {
 
+// Refuses text whose lines, at this many bytes each, would not fit in memory. It looks at a small
+// part of them only.
+void require_memory_for_lines(std::string_view text, char newline, Index bytes_per_line);
+
 class TextFile {
  public:
   TextFile(FileBytes file, const DataRequest& request);

@@ -1,120 +1,14 @@
 #include "data/text_layout.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <map>
+#include <cmath>
 #include <span>
 
+#include "data/text_sample.hpp"
 #include "support/text.hpp"
 
 namespace manifork {
 namespace {
-
-struct Record {
-  std::vector<std::string_view> fields;
-  size_t begin;
-  size_t end;
-  Index line;
-  Index next_line;
-
-  Index size() const { return std::ssize(fields); }
-  Index filled() const { return size() - std::ranges::count(fields, std::string_view()); }
-};
-
-CellKind kind_of(std::string_view field, char decimal) {
-  double ignored = 0;
-  return read_cell(field, decimal, ignored);
-}
-
-bool is_number(std::string_view field) {
-  return kind_of(field, '.') == CellKind::number || kind_of(field, ',') == CellKind::number;
-}
-
-bool is_text(std::string_view field) {
-  return kind_of(field, '.') == CellKind::text && kind_of(field, ',') == CellKind::text;
-}
-
-// The first records under one dialect, without comments and empty rows.
-struct Sample {
-  Sample(std::string_view text, size_t start, const Dialect& tried, bool comments)
-      : dialect(tried) {
-    constexpr size_t enough_records = 200;
-    constexpr size_t enough_bytes = 1 << 18;
-    FieldCursor cursor(dialect, text.data() + start, text.data() + text.size());
-    const auto offset = [&] { return static_cast<size_t>(cursor.position() - text.data()); };
-    while (!cursor.at_end() && records.size() < enough_records &&
-           (records.size() < 8 || offset() - records[0].begin < enough_bytes)) {
-      if (comments && cursor.at_hash()) {
-        const std::string_view line = cursor.take_line();
-        if (records.empty()) last_comment = line.substr(line.find('#') + 1);
-        continue;
-      }
-      Record record{{}, offset(), 0, cursor.lines_passed() + 1, 0};
-      record.fields = cursor.take_record();
-      record.end = offset();
-      record.next_line = cursor.lines_passed() + 1;
-      if (record.filled() > 0) records.push_back(std::move(record));
-    }
-    std::map<Index, Index> votes;
-    for (const Record& record : later_half()) {
-      if (++votes[record.size()] > votes[width]) width = record.size();
-    }
-  }
-
-  // These are data even where a title and a header come first.
-  std::span<const Record> later_half() const {
-    return std::span(records).subspan(records.size() / 2);
-  }
-
-  // High where rows agree on their length and hold much else than text.
-  double score() const {
-    double total = 0;
-    for (const Record& record : later_half()) {
-      if (record.size() != width) continue;
-      const auto values = std::ranges::count_if(record.fields, std::not_fn(is_text));
-      total += static_cast<double>(values) / static_cast<double>(width) + (width > 1 ? 1e-6 : 0);
-    }
-    return total / static_cast<double>(std::max<size_t>(later_half().size(), 1));
-  }
-
-  std::vector<Index> numeric_columns() const {
-    std::vector<Index> columns;
-    for (Index column = 0; column < width; ++column) {
-      Index balance = 0;
-      for (const Record& record : later_half()) {
-        if (record.size() != width) continue;
-        if (is_number(record.fields[column])) balance += 2;
-        if (is_text(record.fields[column])) balance -= 1;
-      }
-      if (balance > 0) columns.push_back(column);
-    }
-    return columns;
-  }
-
-  Dialect dialect;
-  std::vector<Record> records;
-  std::string_view last_comment;  // Before the first record.
-  Index width = 0;                // The commonest number of fields.
-};
-
-Sample sample_best_dialect(std::string_view text, const TextFormat& format) {
-  const size_t start = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
-  const std::string_view head = text.substr(0, 1 << 22);
-  const bool old_mac = head.find('\n') == std::string_view::npos && head.find('\r') < head.size();
-  const auto sample = [&](char delimiter) {
-    return Sample(text, start, {delimiter, '.', old_mac ? '\r' : '\n'},
-                  format.comments.value_or(true));
-  };
-  if (format.delimiter) return sample(*format.delimiter);
-  // One column, unless a delimiter does better. Of equals the earlier wins.
-  Sample best = sample('\0');
-  for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
-    if (delimiter == format.decimal && best.score() > 0.5) continue;
-    Sample other = sample(delimiter);
-    if (other.width > 1 && other.score() > best.score()) best = std::move(other);
-  }
-  return best;
-}
 
 class HeaderFinder {
  public:
@@ -149,16 +43,22 @@ class HeaderFinder {
   const Record* find(std::optional<bool> stated) const {
     if (stated == false || records_.empty()) return nullptr;
     for (const Record& record : records_) {
-      if (!wanted_.empty() && names_all(record.fields)) return &record;
+      if (names_all(record.fields)) return &record;
+      // A header further down must not turn the rows above it into a title.
+      const bool whole_row = record.size() == sample_.width && record.filled() == sample_.width;
+      if (whole_row && !numeric_.empty() && count(record, is_number) == std::ssize(numeric_) &&
+          !is_text(record.fields[0])) {
+        break;
+      }
     }
     const Record* fullest = nullptr;
     for (const Record& record : std::span(records_.begin(), first_data())) {
       const bool fits = record.size() + 1 >= sample_.width && record.filled() <= sample_.width &&
                         (2 * record.filled() >= sample_.width || numeric_.empty());
-      if (fits && count(record, is_number) == 0 &&
-          (fullest == nullptr || record.filled() > fullest->filled())) {
-        fullest = &record;
-      }
+      if (!fits || count(record, is_number) > 0) continue;
+      // Of equals the first is the header, unless an empty line sets it apart as a title.
+      const Index apart = fullest != nullptr && record.line > (&record - 1)->next_line ? 1 : 0;
+      if (fullest == nullptr || record.filled() + apart > fullest->filled()) fullest = &record;
     }
     if (fullest != nullptr || first_data() == records_.end()) return fullest;
     return stated == true || numbers_its_columns(*first_data()) ? &*first_data() : nullptr;
@@ -218,20 +118,20 @@ bool could_group_thousands(std::string_view field) {
   return comma >= 1 && comma <= 3 && field[0] != '0' && field.size() == comma + 4;
 }
 
-char detect_decimal(const Sample& sample, const TextLayout& layout, const Selection& selection) {
-  const ColumnPositions positions = find_columns(selection, layout.names, layout.width);
+char detect_decimal(std::span<const Record> rows, char delimiter,
+                    const ColumnPositions& positions) {
   std::vector<Index> columns = positions.values;
   if (positions.weights) columns.push_back(*positions.weights);
   const Record* doubtful = nullptr;
   std::string_view example;
-  for (const Record& record : sample.records) {
-    if (record.begin < layout.body || record.size() < layout.width) continue;
+  for (const Record& record : rows) {
     for (const Index column : columns) {
+      if (column >= record.size()) continue;
       const std::string_view field = record.fields[column];
       if (!is_number(field)) continue;
       if (field.find('.') != std::string_view::npos) return '.';
       if (field.find(',') == std::string_view::npos) continue;
-      if (layout.dialect.delimiter == ';' || !could_group_thousands(field)) return ',';
+      if (delimiter == ';' || !could_group_thousands(field)) return ',';
       if (doubtful == nullptr) std::tie(doubtful, example) = std::pair(&record, field);
     }
   }
@@ -258,6 +158,58 @@ void refuse_lone_decimal_column(const Sample& sample, const Record& first_data) 
   }
 }
 
+// R writes no name above its row labels, which are texts or rising whole numbers.
+bool has_row_labels(std::span<const Record> rows) {
+  double last = -1;
+  return std::ranges::all_of(rows, [&](const Record& row) {
+    double number = 0;
+    if (read_cell(row.fields[0], '.', number) != CellKind::number) return !is_number(row.fields[0]);
+    // Rows that R has reordered keep their numbers, in quotes.
+    const bool quoted = row.fields[0].data()[-1] == '"';
+    return number == std::floor(number) && (number > std::exchange(last, number) || quoted);
+  });
+}
+
+// Columns are taken in the file's order unless the job names them. Fractions show a wrong order.
+void refuse_fractions_as_labels(std::span<const Record> rows, const TextLayout& layout,
+                                const std::vector<Index>& labels) {
+  for (const Record& row : rows) {
+    for (const Index column : labels) {
+      double number = 0;
+      if (column < row.size() &&
+          read_cell(row.fields[column], layout.dialect.decimal, number) == CellKind::number &&
+          number != std::floor(number)) {
+        throw input_error("line {}, {}: {} would be read as an id; give the order in data.columns",
+                          row.line, describe_column(layout.names, column),
+                          in_quotes(row.fields[column]));
+      }
+    }
+  }
+}
+
+// Leaves out what only trailing delimiters make, and lets the header decide the width.
+void settle_width(const Sample& sample, std::span<const Record> rows, TextLayout& layout) {
+  Index used = 1;
+  for (const Record& record : sample.records) {
+    if (record.end < layout.body || (record.size() != sample.width && record.end != layout.body)) {
+      continue;
+    }
+    for (Index column = used; column < std::min(record.size(), sample.width); ++column) {
+      if (!record.fields[column].empty()) used = column + 1;
+    }
+  }
+  layout.width = used;
+  if (layout.names.empty()) return;
+  if (std::ssize(layout.names) + 1 == used && has_row_labels(rows)) {
+    layout.names.insert(layout.names.begin(), "");
+  }
+  while (std::ssize(layout.names) > used && layout.names.back().empty()) layout.names.pop_back();
+  // Rows that are longer than their header are then refused, whichever columns are read.
+  if (std::ssize(layout.names) < used) layout.widest = 0;
+  layout.width = std::ssize(layout.names);
+  layout.widest = std::max(layout.widest, layout.width);
+}
+
 std::vector<std::string> names_of(const std::vector<std::string_view>& fields) {
   std::vector<std::string> names(fields.size());
   std::ranges::transform(fields, names.begin(), unescape);
@@ -271,11 +223,12 @@ TextLayout detect_layout(std::string_view text, const DataRequest& request) {
     throw input_error("expected UTF-8 text, found UTF-16; save the file as UTF-8");
   }
   if (text.substr(0, 1024).find('\0') != std::string_view::npos) {
-    throw input_error(
-        "expected delimited UTF-8 text or .npy, found {}",
-        text.starts_with("PK") ? "a zip archive, as .xlsx and .npz are" : "binary data");
+    throw input_error("expected delimited UTF-8 text, .npy or HDF5, found {}",
+                      text.starts_with("PAR1") ? "Parquet"
+                      : text.starts_with("PK") ? "a zip archive, as .xlsx and .npz are"
+                                               : "binary data");
   }
-  const Sample sample = sample_best_dialect(text, request.format);
+  const Sample sample = Sample::of(text, request.format);
   TextLayout layout{sample.dialect, {}, sample.width, sample.width, text.size()};
   if (sample.records.empty()) return layout;
 
@@ -287,6 +240,7 @@ TextLayout detect_layout(std::string_view text, const DataRequest& request) {
     layout.names = names_of(header->fields);
     layout.body = header->end;
     layout.body_line = header->next_line;
+    if (has_data && header + 1 < &*first_data) layout.second_header_line = (header + 1)->line;
   } else {
     const Record& first =
         has_data && request.format.header != false ? *first_data : sample.records[0];
@@ -301,26 +255,16 @@ TextLayout detect_layout(std::string_view text, const DataRequest& request) {
     }
   }
 
-  const auto is_used = [&](Index column) {
-    return std::ranges::any_of(sample.records, [&](const Record& record) {
-      return record.end >= layout.body && column < record.size() &&
-             !record.fields[column].empty() &&
-             (record.size() == sample.width || record.end == layout.body);
-    });
-  };
-  while (layout.width > 1 && !is_used(layout.width - 1)) --layout.width;
-  if (!layout.names.empty()) {
-    // R writes no name above its row labels.
-    if (std::ssize(layout.names) + 1 == layout.width) layout.names.insert(layout.names.begin(), "");
-    while (std::ssize(layout.names) > layout.width && layout.names.back().empty()) {
-      layout.names.pop_back();
-    }
-    layout.width = std::ssize(layout.names);
-    layout.widest = std::max(layout.widest, layout.width);
-  }
+  const std::span rows(std::ranges::lower_bound(sample.records, layout.body, {}, &Record::begin),
+                       sample.records.end());
+  settle_width(sample, rows, layout);
+  const ColumnPositions positions = find_columns(request.selection, layout.names, layout.width);
   layout.dialect.decimal = request.format.decimal
                                ? *request.format.decimal
-                               : detect_decimal(sample, layout, request.selection);
+                               : detect_decimal(rows, layout.dialect.delimiter, positions);
+  if (request.selection.columns.empty() && request.selection.leading_labels > 0) {
+    refuse_fractions_as_labels(rows, layout, positions.labels);
+  }
   return layout;
 }
 

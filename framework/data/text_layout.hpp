@@ -18,6 +18,7 @@ struct TextLayout {
   Index widest = 0;                // Counting them.
   size_t body = 0;                 // The offset of the first row of data.
   Index body_line = 1;
+  Index second_header_line = 0;  // Text below the header, which may then have been a title.
 };
 
 // Throws where the file can be read in two ways, and names the option that settles it.

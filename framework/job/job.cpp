@@ -1,14 +1,13 @@
 #include "job/job.hpp"
 
-#include <glob.h>
-
 #include <algorithm>
-#include <cstring>
 #include <limits>
 #include <sstream>
 
 #include "job/job.schema.hpp"
+#include "job/paths.hpp"
 #include "manifork/abi/loss_options.h"
+#include "support/limits.hpp"
 #include "support/schema.hpp"
 #include "support/text.hpp"
 
@@ -17,46 +16,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The files that a path names, with numbers in their names in numerical order.
-std::vector<fs::path> expand(const fs::path& folder, const std::string& pattern) {
-  const fs::path path = folder / pattern;
-  if (pattern.find_first_of("*?[") == std::string::npos || exists(path)) return {path};
-  std::string literal_folder;
-  for (const char letter : folder.string()) {
-    if (std::strchr("*?[\\", letter) != nullptr) literal_folder += '\\';
-    literal_folder += letter;
-  }
-  glob_t found{};
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): only its expansion of ~ is unsafe.
-  glob((fs::path(literal_folder) / pattern).c_str(), GLOB_NOSORT, nullptr, &found);
-  std::vector<fs::path> files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  if (files.empty()) throw input_error("data.path: no file matches {}", path.string());
-  std::ranges::sort(files, [](const fs::path& a, const fs::path& b) {
-    return strverscmp(a.c_str(), b.c_str()) < 0;
-  });
-  return files;
-}
-
-std::vector<fs::path> resolve_files(Json& path, const fs::path& folder) {
-  std::vector<fs::path> files;
-  for (const Json& pattern : path.is_array() ? path : Json::array({path})) {
-    for (const fs::path& file : expand(folder, pattern)) files.push_back(file);
-  }
-  path = Json::array();
-  for (const fs::path& file : files) path.push_back(absolute(file).string());
-  std::vector<std::string> sorted = path;
-  std::ranges::sort(sorted);
-  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
-    throw input_error("data.path: {} is listed twice", *twice);
-  }
-  if (files.size() == 1) path = Json(path[0]);
-  return files;
-}
-
-DataRequest data_request(Json& data, const fs::path& folder, const Json& wanted) {
+DataRequest data_request(const Json& data, const Json& wanted) {
   DataRequest request;
-  if (data.contains("path")) request.files = resolve_files(data["path"], folder);
+  request.dataset = data.value("dataset", "");
+  request.format.skip = data.value("skip", Index{0});
   request.selection.leading_labels = wanted["labels"];
   if (wanted.contains("columns")) request.selection.fixed_width = wanted["columns"].get<Index>();
   request.selection.ignored_suffix = wanted.value("ignored_suffix", "");
@@ -151,6 +114,9 @@ Job::Job(const Json& given, const fs::path& folder, const Registry& registry, Jo
     inherit_keys(document["test"], document["data"]);
     test = read_data_keys(document["test"], "test", folder, *loss.manifest, registry,
                           std::move(arrays.test));
+    if (test->request.files_of_rank) {
+      throw input_error("test.path: every rank reads all held-out rows, so it takes no {{rank}}");
+    }
   }
 
   if (document.contains("start") && document["start"].is_string()) {
@@ -179,7 +145,10 @@ JobData read_data_keys(Json& keys, const std::string& place, const fs::path& fol
   if (keys.contains("weights") && loss.document["data"]["weights"] == false) {
     throw input_error("{}.weights: the loss '{}' takes no weights", place, loss.name);
   }
-  JobData data{data_request(keys, folder, loss.document["data"]), {}};
+  JobData data{data_request(keys, loss.document["data"]), {}};
+  if (keys.contains("path")) {
+    at_place(place + ".path", [&] { resolve_paths(keys["path"], folder, data.request); });
+  }
   data.request.arrays = std::move(arrays);
   if (keys.contains("generate")) {
     data.generator = registry.choose_generator(keys["generate"], place + ".generate");
@@ -196,7 +165,8 @@ ShardRequest shard_request(const Json& value, DataRequest& data, const Manifest&
   ShardRequest request{{}, Assignment::contiguous, {}, wanted["targets"]};
   if (wanted.contains("rows_per_shard"))
     request.rows_per_shard = wanted["rows_per_shard"].get<Index>();
-  if (shards.is_null() && files > 1 && !request.rows_per_shard && wanted["labels"] == 0) {
+  if (shards.is_null() && files > 1 && !data.files_of_rank && !request.rows_per_shard &&
+      wanted["labels"] == 0) {
     shards = {{"assign", "files"}};
   }
   if (!shards.is_object()) shards = shards.is_null() ? Json::object() : Json{{"count", shards}};
@@ -220,7 +190,7 @@ ShardRequest shard_request(const Json& value, DataRequest& data, const Manifest&
     data.selection.label_key = "shards.by";
     request.assignment = Assignment::each_label;
   } else if (assign == "files") {
-    if (files == 0 || request.count.value_or(files) != files) {
+    if (files == 0 || (request.count.value_or(files) != files && !data.files_of_rank)) {
       throw input_error(R"(shards: "assign": "files" needs as many shards as files, found {})",
                         counted(files, "file"));
     }
@@ -245,6 +215,10 @@ void apply_override(Json& document, const std::string& setting) {
   std::istringstream keys(setting.substr(0, equals));
   Json* place = &document;
   std::string parent;
+  if (static_cast<size_t>(std::ranges::count(setting.substr(0, equals), '.')) >=
+      limits::json_depth) {
+    throw input_error("--set: nested deeper than the limit of {}", limits::json_depth);
+  }
   for (std::string key; std::getline(keys, key, '.'); parent = key) {
     // The short forms open up: "sphere" is {"name": "sphere"}, and 8 shards are {"count": 8}.
     if (place->is_string()) *place = {{"name", *place}};

@@ -4,14 +4,82 @@
 #include <set>
 #include <vector>
 
-#include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace manifork {
 namespace {
 
-constexpr int max_depth = 64;
+// Goes through a document before it is built, for what the library would accept or choke on.
+class Inspector final : public nlohmann::json_sax<Json> {
+ public:
+  Inspector(std::string_view text, size_t most_keys) : text_(text), most_keys_(most_keys) {}
+
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const string_t& /*digits*/) override { return true; }
+  bool string(string_t& /*value*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool start_array(size_t size) override { return start_object(size); }
+  bool end_array() override { return end_object(); }
+
+  bool start_object(size_t /*size*/) override {
+    if (keys_.size() == limits::json_depth) {
+      throw input_error("nested deeper than the limit of {}", limits::json_depth);
+    }
+    keys_.emplace_back();
+    return true;
+  }
+
+  bool end_object() override {
+    keys_.pop_back();
+    return true;
+  }
+
+  bool key(string_t& name) override {
+    if (!keys_.back().insert(name).second) {
+      throw input_error("the key {} is repeated", in_quotes(name));
+    }
+    if (keys_.back().size() > most_keys_) {
+      throw input_error("an object has more keys than the limit of {}", most_keys_);
+    }
+    return true;
+  }
+
+  bool parse_error(size_t position, const string_t& /*token*/,
+                   const Json::exception& error) override {
+    const std::string_view read = text_.substr(0, position);
+    if (position <= text_.size() && (read.ends_with('}') || read.ends_with(']'))) {
+      const size_t before = read.find_last_not_of(" \t\r\n", read.size() - 2);
+      if (before != std::string_view::npos && read[before] == ',') {
+        throw input_error("line {}: JSON allows no comma before the '{}' on line {}; remove it",
+                          line_at(before), read.back(), line_at(position - 1));
+      }
+    }
+    const std::string_view message = error.what();  // "[json.exception.name] cause"
+    throw input_error("{}", printable(message.substr(message.find(' ') + 1, 300)));
+  }
+
+ private:
+  Index line_at(size_t offset) const {
+    return 1 + std::ranges::count(text_.substr(0, offset), '\n');
+  }
+
+  std::string_view text_;
+  size_t most_keys_;
+  std::vector<std::set<std::string>> keys_;  // Of each open object or list.
+};
+
+void inspect(std::string_view text, size_t most_keys = SIZE_MAX) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    throw input_error("expected UTF-8 text, found UTF-16; save the file as UTF-8");
+  }
+  Inspector inspector(text, most_keys);
+  Json::sax_parse(text, &inspector, Json::input_format_t::json, true, true);
+}
 
 std::string one_line(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -39,30 +107,38 @@ void append_json(const Json& value, const std::string& indent, bool in_list, std
 }  // namespace
 
 Json parse_json(std::string_view text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw input_error("expected UTF-8 text, found UTF-16; save the file as UTF-8");
-  }
-  std::vector<std::set<std::string>> keys;
-  const auto inspect = [&](int depth, Json::parse_event_t event, Json& parsed) {
-    if (depth > max_depth) throw input_error("nested deeper than the limit of {}", max_depth);
-    if (event == Json::parse_event_t::object_start) keys.emplace_back();
-    if (event == Json::parse_event_t::object_end) keys.pop_back();
-    if (event == Json::parse_event_t::key && !keys.back().insert(parsed).second) {
-      throw input_error("the key {} is repeated", in_quotes(parsed.get<std::string>()));
-    }
-    return true;
-  };
-  try {
-    return Json::parse(text, inspect, true, true);
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();  // "[json.exception.name] cause"
-    throw input_error("{}", printable(message.substr(message.find(' ') + 1, 300)));
-  }
+  inspect(text);
+  return Json::parse(text, nullptr, true, true);
 }
 
 Json read_json(const std::filesystem::path& path) {
   const FileBytes file(path);
-  return at_place(path.string(), [&] { return parse_json(file.view()); });
+  return at_place(path.string(), [&] {
+    if (file.view().size() > limits::json_bytes) {
+      throw input_error("larger than the limit of {} MB for JSON", limits::json_bytes / 1'000'000);
+    }
+    inspect(file.view(), limits::json_keys);
+    return Json::parse(file.view(), nullptr, true, true);
+  });
+}
+
+Json read_json_keys(const std::filesystem::path& path, const std::vector<std::string>& keys) {
+  const FileBytes file(path);
+  at_place(path.string(), [&] { inspect(file.view()); });
+  bool inside = false;
+  const auto wanted = [&](int depth, Json::parse_event_t event, Json& parsed) {
+    if (event == Json::parse_event_t::key && depth == 1) {
+      inside = std::ranges::count(keys, parsed.get<std::string>()) > 0;
+    }
+    return depth == 0 || inside;
+  };
+  return Json::parse(file.view(), wanted, true, true);
+}
+
+Json parse_cbor(std::string_view bytes) {
+  Inspector inspector({}, limits::json_keys);
+  Json::sax_parse(bytes, &inspector, Json::input_format_t::cbor);
+  return Json::from_cbor(bytes);
 }
 
 std::string format_json(const Json& document) {

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "manifork/abi/base.h"
 
@@ -14,7 +15,14 @@ using Json = nlohmann::ordered_json;
 
 // Comments are allowed; a repeated key and extreme nesting are errors.
 Json parse_json(std::string_view text);
+
+// A job or a manifest, whose size is limited too.
 Json read_json(const std::filesystem::path& path);
+
+// Some keys of an object that may be very large, such as a result.
+Json read_json_keys(const std::filesystem::path& path, const std::vector<std::string>& keys);
+
+Json parse_cbor(std::string_view bytes);
 
 // Indented, with each list of plain values on one line.
 std::string format_json(const Json& document);

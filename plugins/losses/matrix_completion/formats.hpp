@@ -23,7 +23,7 @@ class RatingsFile {
  public:
   explicit RatingsFile(std::string_view text) : text_(text) {
     body_ = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
-    while (body_ < std::ssize(text) && line_at(body_).empty()) body_ = next_line(body_);
+    while (body_ < std::ssize(text) && is_skipped(line_at(body_))) body_ = next_line(body_);
     const std::string_view first = line_at(body_);
     const size_t digits = first.find_first_not_of("0123456789");
     if (lower_case(first).starts_with("%%matrixmarket")) {
@@ -42,7 +42,7 @@ class RatingsFile {
     double movie = layout_ == Layout::netflix ? movie_before(offset) : 0;
     for (; offset < end; offset = next_line(offset)) {
       const std::string_view line = line_at(offset);
-      if (line.empty() || (layout_ == Layout::matrix_market && line[0] == '%')) continue;
+      if (is_skipped(line)) continue;
       mf::at_row(offset, [&] { read_line(line, movie, rows); });
     }
     return rows;
@@ -51,11 +51,17 @@ class RatingsFile {
  private:
   enum class Layout { other, matrix_market, netflix, movielens };
 
+  static bool is_blank(unsigned char letter) { return letter <= ' '; }
+
   static std::string lower_case(std::string_view line) {
     std::string lower(line.substr(0, 200));
     std::transform(lower.begin(), lower.end(), lower.begin(),
                    [](unsigned char letter) { return std::tolower(letter); });
     return lower;
+  }
+
+  bool is_skipped(std::string_view line) const {
+    return line.empty() || line[0] == '#' || (layout_ == Layout::matrix_market && line[0] == '%');
   }
 
   Index next_line(Index offset) const {
@@ -66,8 +72,8 @@ class RatingsFile {
   std::string_view line_at(Index offset) const {
     if (offset >= std::ssize(text_)) return {};
     std::string_view line = text_.substr(offset, next_line(offset) - offset);
-    while (!line.empty() && line.back() <= ' ') line.remove_suffix(1);
-    while (!line.empty() && line.front() <= ' ') line.remove_prefix(1);
+    while (!line.empty() && is_blank(line.back())) line.remove_suffix(1);
+    while (!line.empty() && is_blank(line.front())) line.remove_prefix(1);
     return line;
   }
 
@@ -79,12 +85,12 @@ class RatingsFile {
     const auto [after, problem] = std::from_chars(line.data(), line.data() + line.size(), value);
     const std::string_view rest = line.substr(after - line.data());
     const bool ends =
-        rest.empty() || (separator == " " ? rest[0] <= ' ' : rest.starts_with(separator));
+        rest.empty() || (separator == " " ? is_blank(rest[0]) : rest.starts_with(separator));
     if (problem != std::errc() || !ends || !std::isfinite(static_cast<double>(value))) {
       throw mf::bad_input("expected ", what, ", found '", line.substr(0, 40), "'");
     }
     line = rest.substr(std::min(rest.size(), separator.size()));
-    while (!line.empty() && line.front() <= ' ') line.remove_prefix(1);
+    while (!line.empty() && is_blank(line.front())) line.remove_prefix(1);
     return static_cast<double>(value);
   }
 
@@ -98,12 +104,13 @@ class RatingsFile {
     const Index banner_offset = body_;
     do {
       body_ = next_line(body_);
-    } while (body_ < std::ssize(text_) && (line_at(body_).empty() || line_at(body_)[0] == '%'));
+    } while (body_ < std::ssize(text_) && is_skipped(line_at(body_)));
     std::string_view sizes = line_at(body_);
     mf::at_row(body_ - banner_offset, [&] {
       users_ = take<uint32_t>(sizes, " ", "the number of rows");
       items_ = take<uint32_t>(sizes, " ", "the number of columns");
-      const double entries = take<int64_t>(sizes, " ", "the number of entries");
+      const double entries = take<uint64_t>(sizes, " ", "the number of entries");
+      if (entries > 0x1p53) throw mf::bad_input("expected a possible number of entries");
       if (mirror_ == 0) stated_rows_ = static_cast<Index>(entries);
     });
     body_ = next_line(body_);
@@ -115,7 +122,7 @@ class RatingsFile {
       if (colon == std::string_view::npos) break;
       const auto start = std::max<Index>(body_, static_cast<Index>(text_.rfind('\n', colon) + 1));
       std::string_view line = line_at(start);
-      if (line.ends_with(':')) {
+      if (line.ends_with(':') && !is_skipped(line)) {
         return mf::at_row(start, [&] { return take<uint32_t>(line, ":", "a movie's number"); });
       }
     }
@@ -134,6 +141,12 @@ class RatingsFile {
     const double item =
         layout_ == Layout::netflix ? movie : take<uint32_t>(line, separator, "an item's number");
     const double value = take<double>(line, separator, "a rating");
+    // "1,4,5,2005-09-06" is not the rating 4.
+    const bool more_fields = layout_ == Layout::matrix_market
+                                 ? !line.empty() && line[0] != '%'
+                                 : line.find(separator) != std::string_view::npos;
+    if (more_fields)
+      throw mf::bad_input("expected the line to end, found '", line.substr(0, 40), "'");
     if (layout_ == Layout::matrix_market &&
         (user < 1 || user > users_ || item < 1 || item > items_)) {
       throw mf::bad_input("expected an entry within ", users_, " x ", items_,

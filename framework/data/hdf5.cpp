@@ -1,0 +1,82 @@
+#include "data/hdf5.hpp"
+
+#include <boost/dll/runtime_symbol_info.hpp>
+#include <boost/dll/shared_library.hpp>
+
+#include "manifork/memory.hpp"
+#include "support/limits.hpp"
+#include "support/text.hpp"
+
+namespace manifork {
+namespace {
+
+// In lib/manifork, beside the folder of the program or above the library that holds this code.
+std::filesystem::path hdf5_module_path() {
+  constexpr const char* name = "lib/manifork/hdf5.so";
+  std::filesystem::path path = boost::dll::program_location().parent_path() / ".." / name;
+  std::filesystem::path folder = absolute(boost::dll::this_line_location());
+  for (int level = 0; level < 5 && !exists(path); ++level) {
+    folder = folder.parent_path();
+    if (exists(folder / name)) path = folder / name;
+  }
+  return path;
+}
+
+Hdf5File* open_hdf5(const std::filesystem::path& path) {
+  // Never unloaded, since libhdf5 cleans up when the process exits.
+  static const auto* const library = [] {
+    try {
+      return new boost::dll::shared_library(hdf5_module_path(), boost::dll::load_mode::rtld_now);
+    } catch (const std::exception& error) {
+      throw run_error("cannot load the reader of HDF5: {}", error.what());
+    }
+  }();
+  return library->get<decltype(manifork_open_hdf5)>("manifork_open_hdf5")(path.c_str());
+}
+
+}  // namespace
+
+bool is_hdf5(std::string_view head) {
+  for (size_t offset = 0; offset < head.size(); offset = std::max<size_t>(512, 2 * offset)) {
+    if (head.substr(offset).starts_with("\x89HDF\r\n\x1a\n")) return true;
+  }
+  return false;
+}
+
+Hdf5Array::Hdf5Array(const std::filesystem::path& path, const std::string& dataset)
+    : file_(open_hdf5(path)) {
+  if (!dataset.empty()) dataset_ = file_->open(dataset);
+  if (!dataset_) {
+    const std::vector<std::string> names = file_->datasets();
+    if (dataset.empty() && names.size() == 1) dataset_ = file_->open(names[0]);
+    if (!dataset_ && dataset.empty()) {
+      throw input_error("the file has {}, so data.dataset must name one{}",
+                        counted(std::ssize(names), "dataset"), suggest("", names));
+    }
+    if (!dataset_) {
+      throw input_error("data.dataset: no dataset {}{}", in_quotes(dataset),
+                        suggest(dataset, names));
+    }
+  }
+  if (dataset_->extents.empty()) throw input_error("expected an array, found a single number");
+}
+
+StoredArray Hdf5Array::slice(Index first, Index last) const {
+  std::vector<Index> extents = dataset_->extents;
+  extents[0] = last - first;
+  double bytes = dataset_->floats ? sizeof(float) : sizeof(double);
+  std::vector<Index> strides(extents.size());
+  for (size_t axis = extents.size(); axis-- > 0;) {
+    strides[axis] = static_cast<Index>(std::clamp(bytes, 0.0, 0x1p30));
+    bytes *= static_cast<double>(extents[axis]);
+  }
+  require_memory(bytes, "its rows");
+  const std::shared_ptr<std::byte[]> values = mf::allocate<std::byte>(static_cast<Index>(bytes));
+  StoredArray array = StoredArray::in_place(values, values.get(), dataset_->floats ? "=f4" : "=f8",
+                                            extents, strides);
+  array.first_row = first;
+  if (last > first) dataset_->read(first, last - first, values.get());
+  return array;
+}
+
+}  // namespace manifork
