@@ -1,5 +1,6 @@
 #include <malloc.h>
 
+#include <csignal>
 #include <cstdio>
 #include <memory>
 
@@ -12,6 +13,9 @@ int main(int argc, char** argv) {
   // the arithmetic does.
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
+
+  // A limit on the size of files is then an error with a message, as a full disk is.
+  std::signal(SIGXFSZ, SIG_IGN);
 
   // Outside the try block: MPI aborts, and loses the message, if an exception unwinds it.
   std::unique_ptr<Communicator> communicator;

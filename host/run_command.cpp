@@ -2,6 +2,7 @@
 #include "command.hpp"
 #include "run/run.hpp"
 #include "signals.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 #include "terminal.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 
 ExitStatus run_and_print(const Job& job, Session& session) {
   const bool saves = session.team.rank() == 0 && !session.folder.empty();
-  if (saves) prepare_result_folder(session.folder);
+  const auto lock = saves ? prepare_result_folder(session.folder) : nullptr;
 
   const GentleSignals signals(session);
   Result result = [&] {
@@ -39,7 +40,14 @@ Action declare_run(CLI::App& options) {
                                   ->description("Continue from the checkpoint in that folder")
                                   ->needs(out);
   add_threads_option(options);
+  const CLI::Option* memory =
+      options.add_option("--memory", "For each process, such as 4G (default: its share)")
+          ->type_name("SIZE");
   return [=](Session& session) {
+    if (*memory) {
+      set_memory_allowance(
+          at_place("--memory", [&] { return parse_size(memory->as<std::string>()); }));
+    }
     session.folder = out->as<std::string>();
     session.resume = resume->count() > 0;
     return run_and_print(job->read(session), session);

@@ -2,24 +2,62 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "manifork/host.hpp"
+#include "support/limits.hpp"
+#include "support/text.hpp"
 
 namespace manifork {
 namespace {
 
 constexpr size_t word = sizeof(uint64_t);
 
-// What must stay the same. Budgets may be raised, and files are judged by what they hold.
+// What must stay the same. Budgets may be raised, files are judged by what they hold, and the
+// number of shards is stored on its own.
 Json lasting_keys(Json job) {
+  job.erase("$schema");
+  job.erase("compare");
   job["stop"].erase("max_rounds");
   job["stop"].erase("max_seconds");
   job["data"].erase("path");
   if (job.contains("test")) job["test"].erase("path");
+  Json& shards = job["shards"];
+  if (shards.is_object()) shards.erase("count");
+  if (!shards.is_object() || shards == Json{{"assign", "contiguous"}} ||
+      shards == Json{{"assign", "files"}}) {
+    job.erase("shards");
+  }
   return job;
+}
+
+// A saved job with the defaults of this release filled in, so that a new key is no change.
+Json completed(Json saved, const Job& job, const Registry& registry) {
+  try {
+    for (const char* key : {"data", "test"}) {
+      if (saved.contains(key) && job.document.contains(key) && job.document[key].contains("path")) {
+        saved[key]["path"] = job.document[key]["path"];
+      }
+    }
+    JobArrays arrays{job.data.request.arrays, {}};
+    if (job.test) arrays.test = job.test->request.arrays;
+    return lasting_keys(Job(saved, "", registry, arrays).document);
+  } catch (const std::exception&) {
+    return saved;  // It is no job that could run now, so it differs.
+  }
+}
+
+// "loss.lambda", or nothing if they are the same.
+std::optional<std::string> first_change(const Json& before, const Json& now) {
+  const Json changes = Json::diff(before, now);
+  if (changes.empty()) return std::nullopt;
+  std::string key = changes[0]["path"];
+  std::ranges::replace(key, '/', '.');
+  return key.erase(0, 1);
 }
 
 uint64_t hash_rows(const mf_rows& rows, const Table& table, Index first) {
@@ -42,18 +80,35 @@ uint64_t hash_rows(const mf_rows& rows, const Table& table, Index first) {
   return hash;
 }
 
+// As the same terms give when other ranks add them. Unknown values are NaN in both.
+bool equal_to_rounding(mf::VectorView saved, mf::VectorView fresh) {
+  double scale = 0;
+  for (const double value : fresh) {
+    if (std::isfinite(value)) scale = std::max(scale, std::abs(value));
+  }
+  return std::ranges::equal(saved, fresh, [&](double a, double b) {
+    return a == b || std::abs(a - b) <= 1e-10 * scale || (std::isnan(a) && std::isnan(b));
+  });
+}
+
 // The first line of the file, and where its records start.
 std::pair<Json, size_t> read_header(const FileBytes& file, const std::filesystem::path& path) {
   const size_t end = file.view().find('\n');
-  Json header = at_place(path.string(), [&] { return parse_json(file.view().substr(0, end)); });
-  if (end == std::string_view::npos || !header.contains("format_version") ||
-      !header.contains("shards") || !header["shards"].is_number_unsigned() ||
-      header["shards"] < 1 || header["shards"] > 100'000'000 || !header["job"].is_object()) {
-    throw input_error("{}: expected a checkpoint, found a damaged file", path.string());
+  Json header = Json::object();
+  try {
+    if (end != std::string_view::npos) header.update(parse_json(file.view().substr(0, end)));
+  } catch (const std::exception&) {  // Reported below, in the file's own terms.
   }
-  if (header["format_version"] > Checkpoint::format_version) {
+  const Json version = header["format_version"];
+  if (version.is_number() && version > Checkpoint::format_version) {
     throw input_error("{}: expected a checkpoint of format version up to {}, found {}",
-                      path.string(), Checkpoint::format_version, header["format_version"].dump());
+                      path.string(), Checkpoint::format_version, version.dump());
+  }
+  const Json shards = header["shards"];
+  if (!version.is_number() || !shards.is_number_unsigned() || shards.get<Index>() < 1 ||
+      shards.get<Index>() > limits::shards || !header["job"].is_object()) {
+    throw input_error("{}: expected a checkpoint, found a damaged file; run without --resume",
+                      path.string());
   }
   return {std::move(header), end + 1};
 }
@@ -106,12 +161,15 @@ Checkpoint::Checkpoint(const Job& job, const Dataset& data, const Dataset* test,
   if (session.resume && team_.rank() == 0 && exists(path_)) {
     journal_.emplace(path_);
     auto [saved, body] = read_header(*journal_, path_);
+    const Json before = completed(saved["job"], job, session.registry);
+    // Through text, as the saved one has gone.
     const Json now = parse_json(header_);
-    const Json changes = Json::diff(saved["job"], now["job"]);
-    if (!changes.empty()) {
+    std::optional<std::string> change = first_change(before, now["job"]);
+    if (!change && job.shards.count && saved["shards"] != now["shards"]) change = "shards";
+    if (change) {
       throw input_error(
           "{}: the job has changed since this checkpoint, at {}; run it without --resume",
-          path_.string(), changes[0].value("path", ""));
+          path_.string(), in_quotes(*change));
     }
     if (saved["data"] != now["data"] || saved["shards"] != now["shards"]) {
       throw input_error("{}: the data have changed since this checkpoint; run without --resume",
@@ -132,14 +190,15 @@ std::optional<Index> Checkpoint::resumed_shards(const Session& session) {
   return shards > 0 ? std::optional(shards) : std::nullopt;
 }
 
-std::optional<mf::Vector> Checkpoint::replay(uint64_t key, Index size) {
+std::optional<mf::Vector> Checkpoint::replay(uint64_t key, Index size, const mf::Vector* fresh) {
   if (!replaying_) return std::nullopt;
   mf::Vector found = mf::Vector::Zero(size + 1);  // The totals, then whether they were found.
   const size_t length = (size + 3) * word;
   if (journal_ && journal_->view().size() - saved_bytes_ >= length) {
     const std::string_view bytes = journal_->view().substr(saved_bytes_, length);
     std::memcpy(found.data(), bytes.data() + 2 * word, size * word);
-    if (bytes == pack(key, found.head(size))) {
+    if (bytes == pack(key, found.head(size)) &&
+        (fresh == nullptr || equal_to_rounding(found.head(size), *fresh))) {
       found[size] = 1;
       saved_bytes_ += length;
     }

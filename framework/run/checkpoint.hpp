@@ -3,7 +3,8 @@
 // A run is a deterministic function of its job and of the totals of its rounds. So the checkpoint
 // is a journal of those totals, and resuming runs the job again with each taken from the journal
 // while it lasts. That restores any strategy and any loss, tuning included, on any number of ranks,
-// and no plugin has to save itself.
+// and no plugin has to save itself. If a later release takes other steps, the journal stops
+// matching there, and the run goes on by computing.
 #pragma once
 
 #include <filesystem>
@@ -33,8 +34,10 @@ class Checkpoint {
   static std::optional<Index> resumed_shards(const Session& session);
 
   // Collective: the next total, if the journal has one of this size under this key. Once it has
-  // not, the rest of the journal is dropped.
-  std::optional<mf::Vector> replay(uint64_t key, Index size);
+  // not, the rest of the journal is dropped. Where the total has been computed again, as `fresh`,
+  // the journal's must agree with it.
+  std::optional<mf::Vector> replay(uint64_t key, Index size, const mf::Vector* fresh);
+  bool replaying() const { return replaying_; }
 
   // Saves too, a few times a second, so a short run writes nothing.
   void record(uint64_t key, const mf::Vector& total);

@@ -15,8 +15,16 @@ Json pack_shape(const mf::Shape& shape) {
   return std::vector(shape.extents, shape.extents + shape.rank);
 }
 
+Index whole_number(const Json& packed) {
+  if (!packed.is_number_unsigned() || packed.get<uint64_t>() > INT32_MAX) {
+    throw std::range_error("not a size");
+  }
+  return packed;
+}
+
 mf::Shape unpack_shape(const Json& packed) {
-  const std::vector<uint32_t> extents = packed;
+  std::vector<Index> extents;
+  for (const Json& extent : packed) extents.push_back(whole_number(extent));
   return extents.size() == 2 ? mf::Shape(extents[0], extents[1]) : mf::Shape(extents.at(0));
 }
 
@@ -100,12 +108,11 @@ std::string Model::pack() const {
 }
 
 void Model::unpack(std::string_view bytes) {
+  Index version = 0;
   try {
-    const Json document = Json::from_cbor(bytes);
-    if (document.at("format_version") > format_version) {
-      throw input_error("expected a model of format version up to {}, found {}", format_version,
-                        document["format_version"].dump());
-    }
+    const Json document = parse_cbor(bytes);
+    version = whole_number(document.at("format_version"));
+    if (version > format_version) throw std::domain_error("a later format");
     if (row.size() == 0 && dictionaries.empty()) {
       row = unpack_shape(document.at("row"));
       document.at("names").get_to(names);
@@ -120,9 +127,11 @@ void Model::unpack(std::string_view bytes) {
                   reinterpret_cast<uint8_t*>(array.values.data()));
       arrays_.try_emplace(packed.at("name"), std::move(array));
     }
-  } catch (const mf::Error&) {
-    throw;
   } catch (const std::exception&) {
+    if (version > format_version) {
+      throw input_error("expected a model of format version up to {}, found {}", format_version,
+                        version);
+    }
     throw input_error("expected a saved model, found a damaged file");
   }
 }

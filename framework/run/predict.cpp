@@ -49,6 +49,7 @@ class NewRows {
                        std::back_inserter(selection.columns), as_column);
       } else {
         check_width(file, header, selection, targets);
+        check_order(file, header, columns, selection);
       }
     }
     if (selection.id && selection.leading_labels == 0) selection.label = selection.id;
@@ -58,7 +59,7 @@ class NewRows {
 
  private:
   Json saved_columns(Index labels) const {
-    if (model_.names.empty() || model_.names[0].empty())
+    if (model_.names.empty() || model_.names[0].empty() || std::ssize(model_.label_names) < labels)
       return saved_.value("columns", Json::array());
     Json columns = Json::array_t(model_.label_names.begin(), model_.label_names.begin() + labels);
     for (const std::string& name : model_.names) columns.push_back(name);
@@ -79,6 +80,28 @@ class NewRows {
     throw input_error("{}: expected {}{}, found {}; choose them with --set data.columns=[...]",
                       file.string(), counted(wanted, "column"),
                       names.empty() ? "" : " such as " + in_quotes(names.dump()), found);
+  }
+
+  // A header with only some of the model's names still shows whether the order is the same.
+  static void check_order(const std::filesystem::path& file, const std::vector<std::string>& header,
+                          const Json& columns, const Selection& selection) {
+    if (header.empty()) return;
+    const ColumnPositions found = at_place(
+        file.string(), [&] { return find_columns(selection, header, std::ssize(header)); });
+    std::vector<Index> taken = found.labels;
+    taken.insert(taken.end(), found.values.begin(), found.values.end());
+    for (size_t place = 0; place < taken.size(); ++place) {
+      const std::string& name = header[taken[place]];
+      const auto saved = std::find_if(columns.begin(), columns.end(), [&](const Json& column) {
+        return column.is_string() && same_name(name, column.get_ref<const std::string&>());
+      });
+      if (saved != columns.end() && static_cast<size_t>(saved - columns.begin()) != place) {
+        throw input_error(
+            "{}: expected the columns {}, found only some of them, with {} in another "
+            "place; choose them with --set data.columns=[...]",
+            file.string(), in_quotes(columns.dump()), in_quotes(name));
+      }
+    }
   }
 
   const Json& saved_;
@@ -156,6 +179,7 @@ void print_tasks(const mf_predictor_table& table, const void* self, const Printe
       texts[i] = printer.lines(output.values);
       session.progress.advance(1);
     });
+    if (rows != nullptr) rows->check_reads();
     write(std::exchange(header, ""));
     std::ranges::for_each(texts, write);
   }

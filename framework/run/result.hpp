@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "run/model.hpp"
+#include "support/files.hpp"
 #include "support/json.hpp"
 
 namespace manifork {
@@ -28,10 +29,11 @@ struct Result {
 };
 
 // Creates the folder and proves that it can be written, before any time is spent on solving.
-void prepare_result_folder(const std::filesystem::path& folder);
+// Other runs are kept out of it while the lock lives.
+std::unique_ptr<FolderLock> prepare_result_folder(const std::filesystem::path& folder);
 
-// Writes result.json, estimate.npy, model.cbor and the loss's tables. A large estimate is then null
-// in the document.
+// Writes result.json, estimate.npy, model.cbor and the loss's tables, in place of an earlier
+// result's files. The document then lists them, and a large estimate is null in it.
 void save_result(Result& result, const std::filesystem::path& folder);
 
 Json load_job(const std::filesystem::path& folder);

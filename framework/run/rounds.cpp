@@ -53,26 +53,36 @@ Rounds::Rounds(const Dataset& data, Team& team, const Stop& stop,
       senders_(std::ranges::count_if(data.shard_shares(), [](double share) { return share > 0; })) {
 }
 
-// Writing a message may change its shard, so that is done even on resuming. The journal's total is
-// still the one used, because another number of ranks would round it differently.
+// Writing a message may change its shard, so that is done even on resuming.
 mf::Vector Rounds::sum(Index size, const Write& write) {
-  bool replayed = false;
-  mf::Vector total = pure_sum(size, write, 0, replayed);
-  if (replayed) sum_uncounted(size, write);
+  admit_round();
+  mf::Vector total = journalled(sum_uncounted(size, write), 0);
+  record_round(senders_ * size * number_bytes, true);
   return total;
 }
 
 mf::Vector Rounds::pure_sum(Index size, const Write& write, uint64_t key, bool& replayed) {
   admit_round();
-  std::optional<mf::Vector> total =
-      checkpoint_ != nullptr ? checkpoint_->replay(key, size) : std::nullopt;
-  replayed = total.has_value();
-  if (!replayed) {
-    total = sum_uncounted(size, write);
-    if (checkpoint_ != nullptr) checkpoint_->record(key, *total);
+  // Another release, or another step of tuning, may mean another loss by the same key. So the
+  // first of each run of pure sums is computed, and vouches for the rest.
+  std::optional<mf::Vector> total;
+  if (after_pure_sum_ && checkpoint_ != nullptr && checkpoint_->replaying()) {
+    watch_alarms();
+    total = checkpoint_->replay(key, size, nullptr);
   }
+  replayed = total.has_value();
+  if (!replayed) total = journalled(sum_uncounted(size, write), key);
   record_round(senders_ * size * number_bytes, true);
+  after_pure_sum_ = true;
   return std::move(*total);
+}
+
+// The journal's total is preferred, because another number of ranks rounds differently.
+mf::Vector Rounds::journalled(mf::Vector total, uint64_t key) {
+  if (checkpoint_ == nullptr) return total;
+  if (auto saved = checkpoint_->replay(key, total.size(), &total)) return std::move(*saved);
+  checkpoint_->record(key, total);
+  return total;
 }
 
 mf::Vector Rounds::sum_uncounted(Index size, const Write& write) {
@@ -130,11 +140,15 @@ std::string_view Rounds::exhausted() const {
 void Rounds::admit_round() {
   if (!budgeted_ || has_room()) return;
   refusal_ = exhausted();
-  if (checkpoint_ != nullptr) checkpoint_->save();
+  try {
+    if (checkpoint_ != nullptr) checkpoint_->save();
+  } catch (const mf::Error&) {  // The best point matters more. Saving it will report a full disk.
+  }
   throw mf::Error(MF_STOPPED, refusal_);
 }
 
 void Rounds::watch_alarms() {
+  data_.check_reads();
   if (interrupted_) {
     team_.raise(Alarm::interrupted);
   } else if (seconds() > stop_.max_seconds) {
@@ -145,6 +159,7 @@ void Rounds::watch_alarms() {
 void Rounds::record_round(Index bytes, bool awaits_answer) {
   history_.push_back({seconds(), bytes});
   awaits_answer_ = awaits_answer;
+  after_pure_sum_ = false;
 }
 
 }  // namespace manifork

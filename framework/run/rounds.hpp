@@ -38,7 +38,7 @@ class Rounds {
   void broadcast(Index shard, Index size, const Write& write, double* message);
 
   // A sum whose messages depend only on what `key` stands for, and change nothing. If a checkpoint
-  // has its total, they are not written at all, and `replayed` is set.
+  // has its total, they may not be written at all, and `replayed` is set.
   mf::Vector pure_sum(Index size, const Write& write, uint64_t key, bool& replayed);
 
   // A sum that is not a round, for scoring a finished estimate.
@@ -68,6 +68,7 @@ class Rounds {
   const std::string& refusal() const { return refusal_; }
 
  private:
+  mf::Vector journalled(mf::Vector total, uint64_t key);
   std::string_view exhausted() const;
   void admit_round();
   void watch_alarms();
@@ -84,6 +85,7 @@ class Rounds {
   std::vector<Round> history_;
   bool budgeted_ = false;
   bool awaits_answer_ = false;
+  bool after_pure_sum_ = false;
   std::string refusal_;
 };
 
