@@ -1,28 +1,9 @@
-// Reading files. The Euclidean mean of a table tells which numbers were read.
-#include <fmt/format.h>
+// Reading delimited text.
+#include "tables.hpp"
 
-#include "support/support.hpp"
+#include "data/csv_writer.hpp"
 
 namespace test::tables {
-
-Json job_for(const std::string& file, std::string_view data = "{}") {
-  Json job = {{"manifold", "euclidean"}, {"loss", "frechet"}, {"data", json(data)}};
-  job["data"]["path"] = file;
-  return job;
-}
-
-Json read(std::string_view text, std::string_view data = "{}") {
-  return run(job_for(write_text("t.csv", text), data));
-}
-
-std::string refuse(std::string_view text, std::string_view data = "{}") {
-  return refusal(job_for(write_text("t.csv", text), data));
-}
-
-void expect_clean_result(const Json& result, std::string_view form) {
-  EXPECT_EQ(result["rows"], 3) << form;
-  EXPECT_LT(gap(numbers(result["estimate"]), Vector{{2.5, -4}}), 1e-14) << form;
-}
 
 TEST(Tables, FormsWithoutNamesGiveTheCleanResult) {
   for (const char* text : {
@@ -41,6 +22,8 @@ TEST(Tables, FormsWithoutNamesGiveTheCleanResult) {
            "1.5 , +2\n 25e-1, -2E1\n3.5 ,6.\n",
            "My survey\n\nx,y\n1.5,2\n2.5,-20\n3.5,6\n",
            "My survey,\n,\nx,y\n1.5,2\n,\n2.5,-20\n\n3.5,6\n,\n",
+           "Airports, by state\n\nx,y\n1.5,2\n2.5,-20\n3.5,6\n",
+           "x,y\n1,1.5,2\n2,2.5,-20\n7,3.5,6\n",
            "sep=;\nx;y\n1.5;2\n2.5;-20\n3.5;6\n",
            "# a note\n1.5,2\n# 9,9\n2.5,-20\n3.5,6\n# end",
            "x,y,\n1.5,2,\n2.5,-20,\n3.5,6,\n",
@@ -67,8 +50,7 @@ TEST(Tables, FormsWithNamesGiveTheCleanResult) {
 TEST(Tables, GzipAndOddPathsAreRead) {
   write_text("é [1]/a b.csv", "1.5,2\n2.5,-20\n3.5,6\n");
   expect_clean_result(run(job_for("é [1]/a b.csv")), "an odd path");
-  ASSERT_EQ(
-      std::system(fmt::format("cd '{}' && gzip -c */*.csv >t.gz", scratch().string()).c_str()), 0);
+  shell("gzip -c */*.csv >t.gz");
   expect_clean_result(run(job_for("t.gz")), "gzip");
   EXPECT_THAT(refusal(job_for(write_text("cut.gz", read_text("t.gz").substr(0, 25)))),
               HasSubstr("cut short"));
@@ -158,54 +140,72 @@ TEST(Tables, SeveralFilesAreShardsWithColumnsMatchedByName) {
               AllOf(HasSubstr("site3.csv"), HasSubstr("no column 'y'")));
 }
 
-template <class T>
-std::string npy(const std::string& type, bool by_column, const std::string& shape,
-                const std::vector<T>& values) {
-  const std::string header = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}\n",
-                                         type, by_column ? "True" : "False", shape);
-  std::string bytes =
-      fmt::format("\x93NUMPY\x01{0}{1}{0}{2}", '\0', static_cast<char>(header.size()), header);
-  for (const T& value : values) {
-    std::string cell(reinterpret_cast<const char*>(&value), sizeof value);
-    if (type[0] == '>') std::reverse(cell.begin(), cell.end());
-    bytes += cell;
+TEST(Tables, ASpreadsheetsErrorInTheFirstColumnIsNoComment) {
+  for (const std::string error : {"#DIV/0!", "#VALUE!", "#REF!", "#NAME?"}) {
+    EXPECT_THAT(refuse("x,y\n1,2\n" + error + ",3\n4,5\n"), HasSubstr("line 3, column 'x'"));
   }
-  return write_text("t.npy", bytes);
+  EXPECT_EQ(read("x,y\n1,2\n#N/A,3\n4,5\n", R"({"missing": "drop"})")["rows_dropped"], 1);
 }
 
-TEST(Npy, EveryTypeAndOrderGivesTheCleanResult) {
-  const auto expect_clean = [](const std::string& file) {
-    expect_clean_result(run(job_for(file)), read_text(file));
-  };
-  expect_clean(npy<double>("<f8", false, "(3, 2)", {1.5, 2, 2.5, -20, 3.5, 6}));
-  expect_clean(npy<double>(">f8", true, "(3, 2)", {1.5, 2.5, 3.5, 2, -20, 6}));
-  expect_clean(npy<float>("<f4", false, "(3L, 2L)", {1.5, 2, 2.5, -20, 3.5, 6}));
-  expect_clean(npy<float>(">f4", false, "(3, 1, 2)", {1.5, 2, 2.5, -20, 3.5, 6}));
-  EXPECT_EQ(run(job_for(npy<int64_t>("<i8", false, "(2,)", {-3, 8})))["estimate"][0], 2.5);
-  EXPECT_EQ(run(job_for(npy<int16_t>(">i2", false, "(2,)", {-300, 800})))["estimate"][0], 250);
-  EXPECT_EQ(run(job_for(npy<uint8_t>("|u1", false, "(2,)", {200, 250})))["estimate"][0], 225);
-  EXPECT_EQ(run(job_for(npy<int32_t>("<i4", true, "(1, 2, 3)", {1, 4, 2, 5, 3, 6})))["estimate"],
-            json("[[1, 2, 3], [4, 5, 6]]"));
+TEST(Tables, RowsAreNeverTakenForATitleNorAColumnForRowLabels) {
+  EXPECT_THAT(refuse("1,2\n3,4\nx,y\n5,6\n7,8\n", R"({"columns": ["x", "y"]})"),
+              HasSubstr("no header"));
+  for (const char* keys : {"{}", R"({"columns": ["x"]})"}) {
+    EXPECT_THAT(refuse("x,y\n1,5,2\n1,7,3\n2,5,4\n", keys),
+                HasSubstr("line 2: expected 2 fields, found 3"));
+  }
 }
 
-TEST(Npy, ColumnsWeightsAndMissingValuesApply) {
-  const std::string file =
-      npy<double>("<f8", false, "(3, 3)", {1, 3, 10, 2, 1, mf::unknown, 5, 1, 30});
-  const Json result = run(job_for(file, R"({"columns": [2, 0], "weights": 1, "missing": "drop"})"));
-  EXPECT_EQ(result["estimate"], json("[15, 2]"));
-  EXPECT_EQ(result["rows_dropped"], 1);
-  EXPECT_THAT(refusal(job_for(file)),
-              HasSubstr("t.npy: row 1, column 2 (from 0): expected a finite number, found NaN"));
+TEST(Tables, SkipSettlesATitleThatLooksLikeAHeader) {
+  const char* text = "Airports, by state\nx,y\n1.5,2\n2.5,-20\n3.5,6\n";
+  EXPECT_THAT(refuse(text), HasSubstr(R"(set "skip": 1)"));
+  expect_clean_result(read(text, R"({"skip": 1})"), text);
+  EXPECT_THAT(refuse("7,7\n1,2\n3,x\n", R"({"skip": 1})"), HasSubstr("line 3, column 1"));
 }
 
-TEST(Npy, DamagedAndForeignArraysAreRefused) {
-  EXPECT_THAT(refusal(job_for(npy<double>("<f8", false, "(3, 2)", {1, 2, 3}))),
-              HasSubstr("cut short"));
-  EXPECT_THAT(refusal(job_for(npy<double>("|O", false, "(1,)", {1}))), HasSubstr("Python objects"));
-  EXPECT_THAT(refusal(job_for(npy<double>("<c16", false, "(1,)", {1, 2}))), HasSubstr("'<c16'"));
-  EXPECT_THAT(refusal(job_for(npy<double>("<f8", false, "(-1,)", {1}))), HasSubstr("header"));
-  EXPECT_THAT(refusal(job_for(npy<double>("<f8", false, "(0, 3)", {}))), HasSubstr("no rows"));
-  EXPECT_THAT(refusal(job_for(write_text("t.npy", "\x93NUMPY\x01"))), HasSubstr("cut short"));
+TEST(Tables, RatingsInAnotherOrderAreNotTakenForIds) {
+  Json job = json(R"({"manifold": {"rank": 1}, "loss": {"name": "matrix_completion", "lambda": 1},
+                      "data": {"path": "r.csv"}})");
+  write_text("r.csv", "rating,item,user\n4,1,1\n3.5,2,1\n2,1,2\n1,2,2\n");
+  EXPECT_THAT(refusal(job), HasSubstr("line 3, column 'rating': '3.5' would be read as an id"));
+  job["data"]["columns"] = {"user", "item", "rating"};
+  EXPECT_EQ(run(job)["rows"], 4);
+  job["data"].erase("columns");
+  write_text("r.csv", "# by movie\n1:\n7,4,2005-09-06\n# odd:\n8,4,5,2005-09-06\n");
+  EXPECT_THAT(refusal(job), HasSubstr("r.csv: line 5: expected the line to end"));
+}
+
+// The line follows a title, a comment, an empty row and a quoted line break, and each kind of bad
+// row falls to another rank.
+TEST(Tables, EveryBadCellHasItsFileAndTrueLineOnOneAndThreeRanks) {
+  int before = 0;
+  for (const char* row : {"a,1,oops", "a,1,", "a,NaN,1", "a,-inf,1", "a,1", "a,1,2,3"}) {
+    std::string text = "Title\r\nnote,x,y\r\n# remark\r\n\r\n\"two\r\nlines\",1,2\r\n";
+    before += 140;
+    for (int i = 0; i < 900; ++i) text += (i == before ? row : "a,1,2") + std::string("\r\n");
+    const Json job = job_for(write_text("é t.csv", text), R"({"columns": ["x", "y"]})");
+    for (const int ranks : {0, 3}) {
+      const Outcome outcome = cli_run(job, ranks);
+      EXPECT_EQ(outcome.status, 2) << row;
+      EXPECT_THAT(outcome.err, HasSubstr(fmt::format("manifork: é t.csv: line {}", 7 + before)));
+    }
+  }
+}
+
+TEST(Csv, UsersTextIsNoFormulaAndHasNoControlCharacters) {
+  for (const auto& [text, written] : {std::pair{"=1+1", "'=1+1"},
+                                      {"@SUM(A1)", "'@SUM(A1)"},
+                                      {"+a", "'+a"},
+                                      {"-a", "'-a"},
+                                      {"-5", "-5"},
+                                      {"a;=1", "\"a;=1\""},
+                                      {"\t=1", "\\x09=1"},
+                                      {"\x1b[2J", "\\x1b[2J"},
+                                      {"\xc2\x9b", "\\u009b"}}) {
+    std::string out;
+    manifork::append_csv_text(out, text);
+    EXPECT_EQ(out, written);
+  }
 }
 
 }  // namespace test::tables
