@@ -13,6 +13,10 @@ std::string_view trim(std::string_view text) {
   const auto blank = [](char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; };
   while (!text.empty() && blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && blank(text.back())) text.remove_suffix(1);
+  // Text that was pasted from a web page.
+  constexpr std::string_view no_break_space = "\xc2\xa0";
+  while (text.starts_with(no_break_space)) text.remove_prefix(no_break_space.size());
+  while (text.ends_with(no_break_space)) text.remove_suffix(no_break_space.size());
   return text;
 }
 

@@ -9,6 +9,7 @@
 #include "data/csv_writer.hpp"
 #include "data/fields.hpp"
 #include "manifork/host.hpp"
+#include "support/text.hpp"
 
 namespace manifork {
 namespace {
@@ -68,18 +69,20 @@ std::vector<std::string> merge_texts(const std::unordered_map<std::string_view, 
 
 }  // namespace
 
-void LabelRunBuilder::add(std::string_view field) {
+bool LabelRunBuilder::add(std::string_view field) {
   int32_t number = -1;
   const char* end = field.data() + field.size();
   const bool canonical = field[0] > '0' || field.size() == 1;
   if (canonical && std::from_chars(field.data(), end, number).ptr == end && number >= 0 &&
       number < key_limit) {
-    return run_.keys.push_back(number);
+    run_.keys.push_back(number);
+    return true;
   }
   const auto [entry, added] =
       known_fields_.try_emplace(field, ~static_cast<int32_t>(run_.texts.size()));
   if (added) run_.texts.push_back(unescape(field));
   run_.keys.push_back(entry->second);
+  return !added || is_utf8(field);
 }
 
 void LabelRunBuilder::add(double number) {

@@ -19,8 +19,9 @@ struct LabelRun {
 
 class LabelRunBuilder {
  public:
-  // A field of delimited text, which must outlive the builder.
-  void add(std::string_view field);
+  // A field of delimited text, which must outlive the builder. Returns false if it is not UTF-8,
+  // since such labels could not be told apart in a result.
+  [[nodiscard]] bool add(std::string_view field);
   void add(double number);
   LabelRun finish();
 

@@ -43,7 +43,12 @@ TextChunk ChunkParser::parse(size_t begin, size_t limit) const {
         skip_comment(cursor, row, labels.data());
       } else if (const Row kind = parse_record(cursor, row, labels.data()); kind == Row::complete) {
         if (weighted_) chunk.weights.push_back(row[width_]);
-        for (Index k = 0; k < label_count_; ++k) builders[k].add(labels[k]);
+        for (Index k = 0; k < label_count_; ++k) {
+          if (!builders[k].add(labels[k])) {
+            throw input_error(": expected UTF-8 text, found {}; save the file as UTF-8",
+                              in_quotes(labels[k]));
+          }
+        }
         chunk.places.mark(chunk.rows++, {file_index_, line});
       } else if (kind == Row::incomplete) {
         ++chunk.dropped;

@@ -1,6 +1,7 @@
 #include "data/text_layout.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <span>
 
@@ -9,6 +10,24 @@
 
 namespace manifork {
 namespace {
+
+// R writes no name above its row labels, which are texts or numbers in quotes.
+bool has_row_labels(std::span<const Record> rows) {
+  return std::ranges::all_of(rows, [](const Record& row) {
+    const std::string_view label = row.fields[0];
+    return !is_number(label) || *(label.data() - 1) == '"';
+  });
+}
+
+// "1O", "5%" or "?", which are more likely damaged numbers than names.
+bool resembles_number(std::string_view field) {
+  for (const std::string_view sign : {"-", "+", "\u2212"}) {
+    if (field.starts_with(sign)) field.remove_prefix(sign.size());
+  }
+  const auto letters = std::ranges::count_if(
+      field, [](unsigned char letter) { return std::isalpha(letter) != 0 || letter >= 0x80; });
+  return letters == 0 || (letters == 1 && field[0] >= '0' && field[0] <= '9');
+}
 
 class HeaderFinder {
  public:
@@ -53,12 +72,15 @@ class HeaderFinder {
     }
     const Record* fullest = nullptr;
     for (const Record& record : std::span(records_.begin(), first_data())) {
-      const bool fits = record.size() + 1 >= sample_.width && record.filled() <= sample_.width &&
-                        (2 * record.filled() >= sample_.width || numeric_.empty());
-      if (!fits || count(record, is_number) > 0) continue;
+      if (!could_be_header(record)) continue;
       // Of equals the first is the header, unless an empty line sets it apart as a title.
       const Index apart = fullest != nullptr && record.line > (&record - 1)->next_line ? 1 : 0;
       if (fullest == nullptr || record.filled() + apart > fullest->filled()) fullest = &record;
+    }
+    if (fullest != nullptr && !stated && !numeric_.empty() &&
+        count(*fullest, resembles_number) == std::ssize(numeric_)) {
+      throw input_error(R"(line {}: {} may be a name or a damaged number; set "header" in data)",
+                        fullest->line, in_quotes(fullest->fields[numeric_[0]]));
     }
     if (fullest != nullptr || first_data() == records_.end()) return fullest;
     return stated == true || numbers_its_columns(*first_data()) ? &*first_data() : nullptr;
@@ -75,6 +97,15 @@ class HeaderFinder {
     return std::ranges::count_if(numeric_, [&](Index column) {
       return column < record.size() && test(record.fields[column]);
     });
+  }
+
+  bool could_be_header(const Record& record) const {
+    // One field over two columns is a title, unless R wrote them.
+    const bool long_enough = record.size() >= sample_.width ||
+                             (record.size() + 1 == sample_.width &&
+                              (record.size() > 1 || has_row_labels(sample_.later_half())));
+    return long_enough && record.filled() <= sample_.width && count(record, is_number) == 0 &&
+           (2 * record.filled() >= sample_.width || numeric_.empty());
   }
 
   // "Survey 2024" or "Year,2024,,": a short line that opens with a word, above a header.
@@ -156,18 +187,6 @@ void refuse_lone_decimal_column(const Sample& sample, const Record& first_data) 
                       R"(set "delimiter" or "decimal" in data)",
                       first_data.line);
   }
-}
-
-// R writes no name above its row labels, which are texts or rising whole numbers.
-bool has_row_labels(std::span<const Record> rows) {
-  double last = -1;
-  return std::ranges::all_of(rows, [&](const Record& row) {
-    double number = 0;
-    if (read_cell(row.fields[0], '.', number) != CellKind::number) return !is_number(row.fields[0]);
-    // Rows that R has reordered keep their numbers, in quotes.
-    const bool quoted = row.fields[0].data()[-1] == '"';
-    return number == std::floor(number) && (number > std::exchange(last, number) || quoted);
-  });
 }
 
 // Columns are taken in the file's order unless the job names them. Fractions show a wrong order.

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/locale/utf.hpp>
 #include <cctype>
 #include <numeric>
+#include <optional>
 
 namespace manifork {
 namespace {
@@ -25,20 +27,37 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return costs.back();
 }
 
+// Takes the first character off the text; nothing if it is not UTF-8.
+std::optional<char32_t> take_character(std::string_view& text) {
+  namespace utf = boost::locale::utf;
+  auto next = text.begin();
+  const utf::code_point character = utf::utf_traits<char>::decode(next, text.end());
+  if (character == utf::illegal || character == utf::incomplete) return std::nullopt;
+  text.remove_prefix(next - text.begin());
+  return character;
+}
+
 }  // namespace
+
+bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    if (!take_character(text)) return false;
+  }
+  return true;
+}
 
 std::string printable(std::string_view text) {
   std::string result;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    const auto next = i + 1 < text.size() ? static_cast<unsigned char>(text[i + 1]) : 0;
-    if (byte == 0xc2 && next >= 0x80 && next < 0xa0) {  // The C1 controls, in UTF-8.
-      result += fmt::format("\\u{:04x}", next);
-      ++i;
-    } else if (byte < 0x20 || byte == 0x7f) {
-      result += fmt::format("\\x{:02x}", byte);
+  while (!text.empty()) {
+    const std::string_view before = text;
+    const std::optional<char32_t> character = take_character(text);
+    if (!character || *character < 0x20 || *character == 0x7f) {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(before[0]));
+      text = before.substr(1);
+    } else if (*character >= 0x80 && *character < 0xa0) {
+      result += fmt::format("\\u{:04x}", static_cast<unsigned>(*character));
     } else {
-      result += text[i];
+      result += before.substr(0, before.size() - text.size());
     }
   }
   return result;

@@ -7,7 +7,10 @@
 
 namespace manifork {
 
-// Without control characters, which a terminal would obey.
+bool is_utf8(std::string_view text);
+
+// With escapes for control characters, which a terminal would obey, and for bytes that are not
+// UTF-8.
 std::string printable(std::string_view text);
 
 // The user's text in quotes, printable, and cut short if it is long.

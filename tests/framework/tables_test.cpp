@@ -23,7 +23,8 @@ TEST(Tables, FormsWithoutNamesGiveTheCleanResult) {
            "My survey\n\nx,y\n1.5,2\n2.5,-20\n3.5,6\n",
            "My survey,\n,\nx,y\n1.5,2\n,\n2.5,-20\n\n3.5,6\n,\n",
            "Airports, by state\n\nx,y\n1.5,2\n2.5,-20\n3.5,6\n",
-           "x,y\n1,1.5,2\n2,2.5,-20\n7,3.5,6\n",
+           "Survey\n1.5,2\n2.5,-20\n3.5,6\n",
+           "x y\n\"7\" 1.5 2\n\"2\" 2.5 -20\n\"3\" 3.5 6\n",
            "sep=;\nx;y\n1.5;2\n2.5;-20\n3.5;6\n",
            "# a note\n1.5,2\n# 9,9\n2.5,-20\n3.5,6\n# end",
            "x,y,\n1.5,2,\n2.5,-20,\n3.5,6,\n",
@@ -39,6 +40,7 @@ TEST(Tables, FormsWithNamesGiveTheCleanResult) {
   for (const char* text : {
            "y,note,x\n2,\"a, b\",1.5\n-20,\"two\nlines, \"\"quoted\"\"\",2.5\n6,5\" disk,3.5\n",
            " X , Y \n1.5,2\n2.5,-20\n3.5,6\n",
+           "x\u00a0,\u00a0y\n1.5,2\n2.5,-20\n3.5,6\n",
            "Survey,,\nYear,2024,\nname,x,y\na,1.5,2\nb,2.5,-20\nc,3.5,6\n",
            "# x y\n1.5 2\n2.5 -20\n3.5 6\n",
            "name;x;y\nSmith, J;1,5;2\nLee, K;2,5;-20\nRoy, A;3,5;6\n",
@@ -151,9 +153,22 @@ TEST(Tables, RowsAreNeverTakenForATitleNorAColumnForRowLabels) {
   EXPECT_THAT(refuse("1,2\n3,4\nx,y\n5,6\n7,8\n", R"({"columns": ["x", "y"]})"),
               HasSubstr("no header"));
   for (const char* keys : {"{}", R"({"columns": ["x"]})"}) {
-    EXPECT_THAT(refuse("x,y\n1,5,2\n1,7,3\n2,5,4\n", keys),
+    EXPECT_THAT(refuse("x,y\n1,5,2\n2,7,3\n3,5,4\n", keys),
                 HasSubstr("line 2: expected 2 fields, found 3"));
   }
+}
+
+TEST(Tables, ADamagedFirstRowIsNotTakenForAHeader) {
+  for (const char* text : {"1O\n2\n3\n", "?,?\n1,2\n3,4\n", "\u22121.5,5%\n1,2\n3,4\n"}) {
+    EXPECT_THAT(refuse(text), AllOf(HasSubstr("line 1"), HasSubstr(R"(set "header")")));
+    EXPECT_EQ(read(text, R"({"header": true})")["rows"], 2);
+  }
+  EXPECT_EQ(read("400nm,410nm\n1,2\n3,4\n")["rows"], 2);
+}
+
+TEST(Tables, LabelsMustBeUtf8) {
+  EXPECT_THAT(refuse("g,x\ncafé,1\ncaf\xe9,2\n", R"({"group_by": "g"})"),
+              HasSubstr("line 3: expected UTF-8 text, found 'caf\\xe9'"));
 }
 
 TEST(Tables, SkipSettlesATitleThatLooksLikeAHeader) {
