@@ -14,6 +14,13 @@ int common_cpu_level(Team& team) {
   return std::ranges::min(team.all_gather(std::vector{cpu_level()}));
 }
 
+// A list of numbers, or of rows of them.
+std::vector<double> flattened(const Json& list) {
+  std::vector<double> numbers;
+  for (const Json& row : list) numbers.insert(numbers.end(), row.begin(), row.end());
+  return numbers;
+}
+
 bool starts_from_model(const Job& job) {
   return job.document.contains("start") &&
          job.loss.manifest->document["data"]["warm_start"] == true;
@@ -37,10 +44,8 @@ std::unique_ptr<Model> earlier_model(const Job& job, const Dataset& data) {
 
 Loaded::Loaded(const Job& job, Session& session, bool first_rows_only)
     : loader(session.registry, common_cpu_level(session.team), job.seed, job.manifold) {
-  loader.job() = job.document;
-  loader.load(*job.manifold.manifest);
+  load_plugins(job, !session.folder.empty());
   const auto* reader = loader.load(*job.loss.manifest).find<mf_reader_table>(MF_READER);
-  strategy.emplace(loader, job.strategy, report);
 
   const auto source = [&](const JobData& keys, std::optional<Generator>& made, Index first_row) {
     DataSource result{keys.request, nullptr, first_row, 0, first_rows_only};
@@ -66,12 +71,40 @@ Loaded::Loaded(const Job& job, Session& session, bool first_rows_only)
     }
   }
   if (!session.folder.empty()) checkpoint.emplace(job, *data, test.get(), session);
+  if (generator) truth = generator->truth();
+  create_loss(job);
+}
+
+Loaded::Loaded(const Job& job, Session& session, const Loaded& source, bool draws)
+    : loader(session.registry, common_cpu_level(session.team), job.seed, job.manifold),
+      test(source.test),
+      truth(source.truth) {
+  load_plugins(job, draws);
+  data.emplace(*source.data, job.shards, job.seed, session.team);
+  create_loss(job);
+}
+
+mf::Vector Loaded::true_point() const {
+  if (!truth.contains("point") || !truth["point"].is_array()) return {};
+  const std::vector<double> numbers = flattened(truth["point"]);
+  return mf::view(numbers.data(), std::ssize(numbers));
+}
+
+void Loaded::load_plugins(const Job& job, bool draws) {
+  loader.job() = job.document;
+  if (draws) loader.job()["figures"] = true;
+  loader.load(*job.manifold.manifest);
+  loader.load(*job.loss.manifest);
+  strategy.emplace(loader, job.strategy, report);
+}
+
+void Loaded::create_loss(const Job& job) {
   if (starts_from_model(job)) {
     earlier = at_place(job.source + ": start", [&] { return earlier_model(job, *data); });
   }
 
   if (!data->table().names.empty()) loader.job()["columns"] = data->table().names;
-  if (generator) loader.job()["truth"] = generator->truth();
+  if (!truth.is_null()) loader.job()["truth"] = truth;
   at_place(job.source, [&] { loss.emplace(loader, job.loss, report, *data); });
 }
 
@@ -79,10 +112,7 @@ std::optional<mf::Vector> given_start(const Job& job, const mf::Manifold& space)
   if (!job.document.contains("start") || starts_from_model(job)) return std::nullopt;
   const Json& start = job.document["start"];
   return at_place(job.source + ": start", [&] {
-    std::vector<double> numbers;
-    if (start.is_array()) {
-      for (const Json& row : start) numbers.insert(numbers.end(), row.begin(), row.end());
-    }
+    const std::vector<double> numbers = start.is_array() ? flattened(start) : std::vector<double>();
     const mf::Vector row = start.is_array()
                                ? mf::Vector(mf::view(numbers.data(), std::ssize(numbers)))
                                : load_estimate(start.get<std::string>());

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "plugins/cpu_level.hpp"
+#include "report/run_figures.hpp"
+#include "report/run_page.hpp"
 #include "run/fitting.hpp"
 #include "support/text.hpp"
 #include "support/threads.hpp"
@@ -54,9 +56,10 @@ Json job_as_run(const Job& job, const Dataset& data) {
   return in_schema_order(document);
 }
 
-Result load_and_solve(const Job& job, Session& session, int threads) {
-  const Stopwatch clock;
-  Loaded loaded(job, session, false);
+}  // namespace
+
+Result solve(const Job& job, Loaded& loaded, Session& session, int threads,
+             const Stopwatch& clock) {
   const Dataset& data = *loaded.data;
   session.team.agree();
   const double load_seconds = clock.seconds();
@@ -69,7 +72,9 @@ Result load_and_solve(const Job& job, Session& session, int threads) {
   if (result.model) result.model->collect(session.team);
   warn_of_waste(data, session.team, loaded.report);
   Json& document = result.document;
-  document.update(loaded.report.sections());
+  for (const auto& section : loaded.report.sections().items()) {
+    if (section.key() != "figures") document[section.key()] = section.value();
+  }
   document.update(
       {{"rounds", rounds.history().size()},
        {"bytes", rounds.bytes()},
@@ -85,7 +90,7 @@ Result load_and_solve(const Job& job, Session& session, int threads) {
        {"plugins", loaded.loader.describe_loaded()},
        {"format_version", Result::format_version}});
   if (session.resume) document["rounds_resumed"] = loaded.checkpoint->rounds_replayed();
-  if (loaded.generator) document["truth"] = loaded.generator->truth();
+  if (!loaded.truth.is_null()) document["truth"] = loaded.truth;
   // Last, since adding a key to an ordered object copies the values that it has.
   if (job.grouped) {
     document["groups"] = std::move(result.groups);
@@ -95,12 +100,18 @@ Result load_and_solve(const Job& job, Session& session, int threads) {
   return result;
 }
 
-}  // namespace
-
 Result run(const Job& job, Session& session) {
   const int threads = session.thread_count();
   Result result;
-  with_threads(threads, [&] { result = load_and_solve(job, session, threads); });
+  with_threads(threads, [&] {
+    const Stopwatch clock;
+    Loaded loaded(job, session, false);
+    result = solve(job, loaded, session, threads, clock);
+    if (session.folder.empty() || session.team.rank() != 0) return;
+    session.progress.begin("drawing the report");
+    result.files["report.html"] =
+        run_page(job.source, result.document, run_figures(job, loaded, result));
+  });
   return result;
 }
 
