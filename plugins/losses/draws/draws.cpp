@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "chain.hpp"
+#include "figures.hpp"
 #include "manifork/export/posterior.hpp"
 #include "manifork/region.hpp"
 
@@ -130,6 +131,7 @@ class Draws {
     const Matrix draws =
         mf::as_matrix(total, space_.size()).rowwise() + combined_.posterior.mean.transpose();
     summarise(draws);
+    if (mf::Figure::wanted(context_)) draw_histograms(context_, names_, draws);
     if (const mf::Model model = workshop.model()) model.put_table("draws", names_, draws);
   }
 

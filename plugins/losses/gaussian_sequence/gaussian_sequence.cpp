@@ -3,6 +3,7 @@
 
 #include "band.hpp"
 #include "bit_channel.hpp"
+#include "figures.hpp"
 #include "generator.hpp"
 #include "manifork/export/posterior.hpp"
 #include "manifork/region.hpp"
@@ -135,16 +136,22 @@ class GaussianSequence {
     }
     score(theta, radius);
 
-    if (context_.integer("grid") == 0) return;
+    if (context_.integer("grid") > 0) tabulate(workshop, theta, level, blow_up);
+    if (mf::Figure::wanted(context_)) draw_evidence(context_, workshop, prior_);
+  }
+
+ private:
+  void tabulate(const Workshop& workshop, mf::VectorView theta, double level,
+                double blow_up) const {
     const mf::Batch table = bands(theta, variances_, context_.integer("grid"), level, blow_up);
     for (Index k = 0; k < table.cols(); ++k) {
       context_.report(("function/" + band_columns()[k]).c_str(), Vector(table.col(k)));
     }
     if (const mf::Model model = workshop.model())
       model.put_table("function", band_columns(), table);
+    if (mf::Figure::wanted(context_)) draw_function(context_, table, level);
   }
 
- private:
   bool is_local() const { return tuning_ && tuning_->is_local(); }
 
   // The regularity at which a shard's posterior cuts off where the pooled one would at the true

@@ -24,6 +24,7 @@ struct Prior {
   double cutoff = mf::unknown;
   // For a mixture over alpha: the variance of the posterior mean over alpha, over its square.
   Array disagreement = {};
+  Vector evidence = {};  // Over the grid, where a marginal likelihood chose alpha.
 };
 
 struct Shard {

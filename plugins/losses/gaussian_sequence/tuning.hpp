@@ -149,8 +149,10 @@ class Tuning {
   bool sums_evidence() const { return name_ == "interactive" || name_ == "hierarchical_summed"; }
 
   Prior from_evidence(const Vector& evidence, const Array& sizes) const {
-    return name_.starts_with("hierarchical") ? grid_.mixture(evidence, sizes)
-                                             : grid_.best(evidence);
+    Prior prior =
+        name_.starts_with("hierarchical") ? grid_.mixture(evidence, sizes) : grid_.best(evidence);
+    prior.evidence = evidence;
+    return prior;
   }
 
   Prior from_shard(const Shard& shard, const Array& pooled_sizes) const {

@@ -2,6 +2,7 @@
 // share inducing points. The point is the prediction at the test rows, or else at the mean input.
 #include "advice.hpp"
 #include "candidates.hpp"
+#include "figures.hpp"
 #include "generator.hpp"
 #include "manifork/export/posterior.hpp"
 #include "manifork/export/statistics.hpp"
@@ -13,7 +14,8 @@ namespace {
 
 Index input_count(const mf::Shape& row) {
   if (row.size() < 2) {
-    throw mf::bad_input("data.columns: expected one or more inputs and then the target, found 1 column");
+    throw mf::bad_input(
+        "data.columns: expected one or more inputs and then the target, found 1 column");
   }
   return row.size() - 1;
 }
@@ -54,7 +56,7 @@ class Regression {
     } else {
       // Twice as many as may be kept, so that the selection has a choice.
       const Batch sent = gather_candidates(workshop, context_.seed(), inputs,
-                                             2 * context_.integer("inducing"), summary_.count);
+                                           2 * context_.integer("inducing"), summary_.count);
       candidates_ = units_.inputs_of(mf::as_batch(sent));
     }
     const auto test = workshop.test();
@@ -95,7 +97,8 @@ class Regression {
     using mf::Combiner;
     const Combiner combiner = method.combiner;
     const bool joint = context_.flag("joint");
-    if (joint && combiner != Combiner::bcm && combiner != Combiner::poe && combiner != Combiner::gpoe) {
+    if (joint && combiner != Combiner::bcm && combiner != Combiner::poe &&
+        combiner != Combiner::gpoe) {
       throw mf::bad_input("loss.joint: expected the combiner bcm, poe or gpoe, found '",
                           name_of(combiner), "'");
     }
@@ -113,9 +116,12 @@ class Regression {
     return committee_->local(units_.sample(shard.rows), powers);
   }
 
-  Vector accept(const mf::Combined& combined) { return keep(committee_->predict(combined.posterior)); }
+  Vector accept(const mf::Combined& combined) {
+    return keep(committee_->predict(combined.posterior));
+  }
 
-  void finish(const Workshop& workshop, VectorView /*point*/, const mf::Evaluation& /*none*/) const {
+  void finish(const Workshop& workshop, VectorView /*point*/,
+              const mf::Evaluation& /*none*/) const {
     const auto test = workshop.test();
     const Forecast forecast(context_, units_, prediction_, kernel_.noise,
                             test ? test->weights() : nullptr);
@@ -128,6 +134,7 @@ class Regression {
     context_.report("variance", kernel_.variance);
     context_.report("noise_variance", kernel_.noise);
     pooled_ ? report_inducing() : warn_of_partition();
+    if (mf::Figure::wanted(context_)) draw(workshop, forecast);
     if (!workshop.model()) return;
     save(workshop);
     if (test) workshop.model().put_table("predictions", Forecast::column_names(), forecast.table());
@@ -160,6 +167,22 @@ class Regression {
     return Forecast(context_, units_, prediction_, kernel_.noise, nullptr).mean;
   }
 
+  // Experts have predicted only at the test rows; shared inducing points can predict anywhere.
+  void draw(const Workshop& workshop, const Forecast& forecast) const {
+    const auto test = workshop.test();
+    if (width_ == 2 && (pooled_ || test)) {
+      const Batch inputs =
+          pooled_ ? Batch(Vector::LinSpaced(300, candidates_.minCoeff(), candidates_.maxCoeff()))
+                  : queries_;
+      draw_curve(context_, inputs.col(0).array() * units_.scale[0] + units_.centre[0],
+                 pooled_ ? Forecast(context_, units_, pooled_->posterior().predict(inputs),
+                                    kernel_.noise, nullptr)
+                         : forecast,
+                 some_rows(workshop, width_));
+    }
+    if (test) draw_held_out(context_, forecast, test->copy(0, test->count()).col(width_ - 1));
+  }
+
   void report_inducing() const {
     context_.report("inducing", static_cast<double>(basis_->size()));
     context_.report("log_marginal_likelihood", pooled_->bound());
@@ -179,9 +202,10 @@ class Regression {
       const std::string flaw = pointwise_flaw(method_, regions_);
       if (!flaw.empty()) context_.warn(flaw);
     } else if (committee_->is_sparse() && !regions_) {
-      context_.warn("the rows to predict are too few to carry what overlapping experts share, so ",
-                    "the joint intervals for the function are too narrow; predict at more rows, or ",
-                    "use spatial shards or sum");
+      context_.warn(
+          "the rows to predict are too few to carry what overlapping experts share, so ",
+          "the joint intervals for the function are too narrow; predict at more rows, or ",
+          "use spatial shards or sum");
     }
   }
 

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "bandwidth.hpp"
+#include "figures.hpp"
 #include "kernel_sums.hpp"
 #include "manifork/export/statistics.hpp"
 #include "places.hpp"
@@ -80,16 +81,21 @@ class Density {
     workshop.set_estimate(mf::Shape(shown_), density.data());
     if (const auto test = workshop.test()) score(*test, densities.tail(test->count()));
     if (workshop.model()) save_table(workshop.model(), density);
+    if (mf::Figure::wanted(context_)) {
+      draw_density(context_, points_.topRows(shown_), density, grid_size_, bandwidth_);
+    }
 
     if (density.minCoeff() < 0) {
       context_.warn("the density is negative in places, as a kernel of order ", kernel_.order(),
                     " allows; it is not clipped, so that it integrates to 1");
     }
-    if (const Index shards = (workshop.shards().shares().array() > 0).count(); local_ && shards > 1) {
+    if (const Index shards = (workshop.shards().shares().array() > 0).count();
+        local_ && shards > 1) {
       const double excess = 1 / kernel_.rate(static_cast<double>(shards), width_);
-      context_.warn("the local bandwidth oversmooths: each of the ", shards, " shards chooses for ",
-                    "its own few rows, which on like shards is ", std::round(100 * excess) / 100,
-                    " times too wide for their average; the default, 'plugin', chooses for all rows");
+      context_.warn(
+          "the local bandwidth oversmooths: each of the ", shards, " shards chooses for ",
+          "its own few rows, which on like shards is ", std::round(100 * excess) / 100,
+          " times too wide for their average; the default, 'plugin', chooses for all rows");
     }
   }
 
@@ -106,10 +112,12 @@ class Density {
       bandwidth_.setConstant(width_, kernel_.normal_bandwidth(rows, width_));
       for (Index j = 0; j < width_; ++j) bandwidth_[j] *= survey.extent(j).scale;
     } else if (selector_) {
-      const auto write = [&](const mf::Rows& rows, mf::VectorSpan sums) { sums += bin(rows, survey); };
-      bandwidth_ = selector_->select(
-          survey,
-          selector_->needs_bins() ? workshop.sum(width_ * Nodes::message_size, write) : Vector());
+      const auto write = [&](const mf::Rows& rows, mf::VectorSpan sums) {
+        sums += bin(rows, survey);
+      };
+      bandwidth_ = selector_->select(survey, selector_->needs_bins()
+                                                 ? workshop.sum(width_ * Nodes::message_size, write)
+                                                 : Vector());
     }
     if (grid_size_ > 0) points_ = grid_points(survey, bandwidth_, grid_size_);
   }

@@ -3,6 +3,7 @@
 #include "generator.hpp"
 #include "manifork/export/loss.hpp"
 #include "manifork/export/predictor.hpp"
+#include "manifork/figure.hpp"
 #include "moments.hpp"
 #include "thin_pass.hpp"
 
@@ -167,6 +168,12 @@ class Pca {
     context_.report("explained_variance_ratio", variances / total);
     context_.report("explained_variance", variances.sum() / total);
     context_.report("total_variance", unbiased * total);
+    if (mf::Figure::wanted(context_)) {
+      mf::Figure(context_, "scree", "Scree plot", "component", "% of the variance")
+          .caption(mf::text("Together they explain ",
+                            std::round(1000 * variances.sum() / total) / 10, "% of it."))
+          .bars("", mf::ordinals(rank_), 100 * variances / total);
+    }
     if (const Index real = (variances.array() > 1e-14 * total).count(); real < rank_) {
       context_.warn("the data vary in only ", real,
                     " directions; the other components are arbitrary");
