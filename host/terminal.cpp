@@ -79,4 +79,21 @@ std::string summarise(const Result& result) {
   return text;
 }
 
+std::string aligned(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<size_t> widths(rows[0].size());
+  for (const std::vector<std::string>& row : rows) {
+    for (size_t k = 0; k < row.size(); ++k)
+      widths[k] = std::max(widths[k], printable(row[k]).size());
+  }
+  std::string text;
+  for (const std::vector<std::string>& row : rows) {
+    text += fmt::format("{:<{}}", printable(row.front()), widths.front());
+    for (size_t k = 1; k + 1 < row.size(); ++k) {
+      text += fmt::format("  {:>{}}", printable(row[k]), widths[k]);
+    }
+    text += "  " + printable(row.back()) + "\n";
+  }
+  return text;
+}
+
 }  // namespace manifork

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "run/result.hpp"
 #include "support/progress.hpp"
@@ -21,5 +22,8 @@ class ProgressLine {
 };
 
 std::string summarise(const Result& result);
+
+// Columns padded to one width: the first and the last to the left, the others to the right.
+std::string aligned(const std::vector<std::vector<std::string>>& rows);
 
 }  // namespace manifork
