@@ -35,9 +35,9 @@ struct Job {
 
   std::string source = "job";  // Names the job in messages.
   Json document;               // Complete, with absolute paths: it runs again from anywhere.
-  Choice manifold;
-  Choice loss;
-  Choice strategy;
+  Choice manifold = {};
+  Choice loss = {};
+  Choice strategy = {};
   JobData data;
   std::optional<JobData> test;
   bool grouped = false;

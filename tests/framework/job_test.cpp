@@ -117,7 +117,7 @@ TEST(Permutation, HitsEachItemOnceAndMixesThem) {
       crossed += (item < count / 2) != (shuffle(item) < count / 2) ? 1 : 0;
     }
     EXPECT_THAT(hits, testing::Each(1));
-    EXPECT_NEAR(crossed, count / 2, 2 * std::sqrt(count));
+    EXPECT_NEAR(crossed, count / 2.0, 2 * std::sqrt(count));
   }
 }
 

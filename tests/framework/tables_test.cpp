@@ -11,8 +11,7 @@ TEST(Tables, FormsWithoutNamesGiveTheCleanResult) {
            "1.5,2\n2.5,-20\n3.5,6",
            "x,y\r\n1.5,2\r\n2.5,-20\r\n3.5,6\r\n",
            "x,y\r1.5,2\r2.5,-20\r3.5,6\r",
-           "\xef\xbb\xbf"
-           "1.5,2\n2.5,-20\n3.5,6\n",
+           "\ufeff1.5,2\n2.5,-20\n3.5,6\n",
            "1.5\t2\n2.5\t-20\n3.5\t6\n",
            "1.5|2\n2.5|-20\n3.5|6\n",
            "  1.5   2\n 2.5 \t-20 \n  3.5   6\n",
