@@ -163,7 +163,7 @@ std::vector<std::string> comparison_notes(const Json& comparison) {
 
 std::vector<std::string> strategy_notes(const Json& summary) {
   std::vector<std::string> notes;
-  add_grouped(notes, summary, "message", "No answer from");
+  add_grouped(notes, summary, "message", "Trouble with");
   add_grouped(notes, summary, "warnings", "Warning from");
   return notes;
 }

@@ -10,7 +10,7 @@
 namespace manifork {
 namespace {
 
-constexpr size_t most_table_rows = 50;
+constexpr size_t most_table_rows = 15;
 
 void add_verdict(Page& page, const Json& result) {
   const std::string status = result["status"];
@@ -127,7 +127,8 @@ std::string run_page(const std::string& source, const Json& result,
   const Json& job = result["job"];
   Page page(std::filesystem::path(source).filename(),
             fmt::format("{} by {}: {} in {}", problem_name(job), job["strategy"].value("name", ""),
-                        counted(result["rows"], "row"), counted(result["shards"], "shard")));
+                        counted(result["rows"], "row"),
+                        counted(result["shards"], result.contains("groups") ? "group" : "shard")));
   add_verdict(page, result);
   add_answer(page, result);
   page.figures("Convergence", convergence_figures({{"", result["history"]}}, ""));

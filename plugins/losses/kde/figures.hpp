@@ -26,12 +26,11 @@ inline void draw_curve(mf::Figure& figure, const Vector& places, const Vector& d
 
 // `side` is the grid's number of points on each axis, or 0 if the points were listed.
 inline void draw_density(const mf::Context& context, const mf::Batch& points, const Vector& density,
-                         Index side, const Vector& bandwidth) {
+                         Index side) {
   const auto name = [&](Index column) { return mf::column_name(context, column, "x"); };
   if (points.cols() == 1) {
     mf::Figure figure(context, "density", "The density", name(0), "density");
-    draw_curve(figure.caption(mf::text("The bandwidth is ", bandwidth[0], ".")), points.col(0),
-               density);
+    draw_curve(figure, points.col(0), density);
   } else if (side == 0) {
     mf::Figure(context, "density", "The density", "point, in the order given", "density")
         .marks("", mf::ordinals(density.size()), density);

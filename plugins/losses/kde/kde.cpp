@@ -82,7 +82,7 @@ class Density {
     if (const auto test = workshop.test()) score(*test, densities.tail(test->count()));
     if (workshop.model()) save_table(workshop.model(), density);
     if (mf::Figure::wanted(context_)) {
-      draw_density(context_, points_.topRows(shown_), density, grid_size_, bandwidth_);
+      draw_density(context_, points_.topRows(shown_), density, grid_size_);
     }
 
     if (density.minCoeff() < 0) {
