@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/mpi/collectives/all_gatherv.hpp>
-#include <boost/mpi/collectives/all_reduce.hpp>
 #include <boost/mpi/collectives/broadcast.hpp>
 #include <boost/mpi/communicator.hpp>
 #include <boost/mpi/environment.hpp>
@@ -51,9 +50,9 @@ class Mpi final : public Communicator {
 
   void sum(std::span<double> values) override {
     in_pieces(values, [&](double* piece, int count) {
-      // Only the typed functor maps to MPI_SUM.
-      // NOLINTNEXTLINE(modernize-use-transparent-functors)
-      mpi::all_reduce(world_, mpi::inplace(piece), count, std::plus<double>());
+      // Boost's in-place form binds a reference to MPI_IN_PLACE, which is undefined behaviour.
+      BOOST_MPI_CHECK_RESULT(MPI_Allreduce,
+                             (MPI_IN_PLACE, piece, count, MPI_DOUBLE, MPI_SUM, world_));
     });
   }
 

@@ -115,12 +115,13 @@ std::string refusal(const Json& job) {
 
 Outcome cli(const std::string& arguments, int ranks, const std::string& before) {
   // Shared memory only, which also starts faster. The time limit turns a hang into a failure.
+  // Open MPI leaks, which a sanitized build would report.
   const std::string launcher =
       ranks == 0 ? ""
                  : fmt::format(
                        "{} --allow-run-as-root --oversubscribe --quiet --mca pml ob1 --mca btl "
                        "self,vader --mca oob_tcp_if_include lo --mca odls_base_sigkill_timeout 0 "
-                       "-np {}",
+                       "-x LSAN_OPTIONS=detect_leaks=0 -np {}",
                        MPIEXEC, ranks);
   const std::string command = fmt::format(
       "cd '{}' && {{ MANIFORK_PLUGIN_PATH='{}' timeout 120 {} {} '{}' {}; }} </dev/null >.out "
