@@ -10,16 +10,14 @@
 namespace manifork {
 namespace {
 
-// In lib/manifork, beside the folder of the program or above the library that holds this code.
+// Below the prefix of the library or the program that holds this code.
 std::filesystem::path hdf5_module_path() {
-  constexpr const char* name = "lib/manifork/hdf5.so";
-  std::filesystem::path path = boost::dll::program_location().parent_path() / ".." / name;
-  std::filesystem::path folder = absolute(boost::dll::this_line_location());
-  for (int level = 0; level < 5 && !exists(path); ++level) {
-    folder = folder.parent_path();
-    if (exists(folder / name)) path = folder / name;
+  // For a program this is only argv[0], which need not be a path.
+  std::filesystem::path binary = boost::dll::this_line_location();
+  if (binary.filename().string().find(".so") == std::string::npos) {
+    binary = boost::dll::program_location();
   }
-  return path;
+  return binary.parent_path() / "../lib/manifork/hdf5.so";
 }
 
 Hdf5File* open_hdf5(const std::filesystem::path& path) {
