@@ -66,6 +66,7 @@ class Route {
     for (Index shard = 0; shard < arriving_[0].size(); ++shard) {
       for (size_t rank = 0; rank < parcels.size(); ++rank) {
         const Index count = arriving_[rank][shard] * width;
+        if (count == 0) continue;  // The parcel may be freed already.
         out = std::copy_n(parcels[rank].data() + taken[rank], count, out);
         if ((taken[rank] += count) == parcels[rank].size()) parcels[rank].resize(0);
       }
