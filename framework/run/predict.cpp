@@ -85,7 +85,7 @@ class NewRows {
   // A header with only some of the model's names still shows whether the order is the same.
   static void check_order(const std::filesystem::path& file, const std::vector<std::string>& header,
                           const Json& columns, const Selection& selection) {
-    if (header.empty()) return;
+    if (std::ranges::all_of(header, &std::string::empty)) return;
     const ColumnPositions found = at_place(
         file.string(), [&] { return find_columns(selection, header, std::ssize(header)); });
     std::vector<Index> taken = found.labels;

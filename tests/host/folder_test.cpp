@@ -88,6 +88,7 @@ TEST_F(Folder, PredictDoesNotTakeMisplacedColumnsByPosition) {
   expect_refusal(cli("predict result " + write_text("new.csv", "y,ex\n1,2\n")),
                  "'y' in another place");
   EXPECT_EQ(cli("predict result " + write_text("new.csv", "a,b\n1,2\n")).status, 0);
+  EXPECT_EQ(cli("predict result " + write_text("new.csv", "1,2\n")).status, 0);
 }
 
 TEST_F(Folder, AChangedJobOrChangedDataAreRefusedAndMovedDataAreNot) {
