@@ -7,6 +7,7 @@
 
 #include "manifork/abi/plugin.h"
 #include "plugins/manifest.hpp"
+#include "plugins/tables.hpp"
 #include "support/error.hpp"
 
 namespace boost::dll {
@@ -15,13 +16,22 @@ class shared_library;
 
 namespace manifork {
 
+// The core table of its kind, those that it offers, and its generators.
+std::vector<std::string> promised_tables(const Manifest& manifest);
+
+// Throws if the file is missing, cut short, or needs a symbol that nothing defines.
+std::shared_ptr<boost::dll::shared_library> open_library(const std::filesystem::path& path);
+
+// What the library answers a host of that version; nullptr if it declines.
+const mf_plugin* ask_for_descriptor(const boost::dll::shared_library& code, uint32_t host_version);
+
 class Library {
  public:
   // Loads the build for the highest level that does not exceed `cpu_level`.
   Library(const Manifest& manifest, int cpu_level);
   Library(const Library&) = delete;
   Library& operator=(const Library&) = delete;
-  ~Library();
+  ~Library() = default;
 
   const Manifest& manifest() const { return manifest_; }
   std::string_view variant() const { return variant_; }
@@ -29,21 +39,20 @@ class Library {
   // nullptr unless the manifest and the code both have it.
   const void* find(std::string_view table) const;
 
+  // Members that were added after the plugin was built are zero.
   template <class Table>
   const Table* find(std::string_view table) const {
-    const auto* found = static_cast<const Table*>(find(table));
-    if (found != nullptr && found->struct_size < sizeof(Table)) {
-      throw input_error("plugin '{}': expected at least {} bytes in the table {}, found {}",
-                        manifest_.name, sizeof(Table), table, found->struct_size);
-    }
-    return found;
+    static_assert(sizeof(Table) <= PaddedTable::least_bytes);
+    return static_cast<const Table*>(find(table));
   }
 
  private:
+  void adopt(const mf_plugin* plugin);
+
   const Manifest& manifest_;
   std::string_view variant_;
-  std::unique_ptr<boost::dll::shared_library> code_;
-  std::vector<mf_named_table> tables_;
+  std::shared_ptr<boost::dll::shared_library> code_;
+  std::vector<PaddedTable> tables_;
 };
 
 }  // namespace manifork

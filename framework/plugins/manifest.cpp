@@ -56,6 +56,9 @@ Manifest::Manifest(const Json& given, std::filesystem::path plugin_folder)
     throw input_error("the plugin needs ABI {}, and this host has ABI {}", given["abi"].dump(),
                       MF_ABI_VERSION);
   }
+  if (given.is_object() && given.contains("kind") && !given.contains("libraries")) {
+    throw input_error("the key 'libraries' is missing; the build adds it, so use the built folder");
+  }
   static const Json schema = parse_json(manifest_schema);
   document = conform(given, schema, "");
   name = document["name"];

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "manifork/abi/plugin.h"
 #include "support/json.hpp"
 
 namespace manifork {
@@ -22,6 +23,7 @@ struct Manifest {
   Json document;  // With defaults filled in.
   std::string name;
   std::string kind;
+  const mf_plugin* built_in = nullptr;  // In place of a library, for code in this program.
 };
 
 // A need names one table, or a list of which any will do.

@@ -5,18 +5,7 @@ namespace manifork {
 ManifoldInstance::ManifoldInstance(Loader& loader, const Choice& choice, Report& report,
                                    const mf_shape& row)
     : context_(loader, choice, report) {
-  const Library& library = context_.library();
-  // For their checks of each table's size.
-  library.find<mf_geodesic_table>(MF_GEODESIC);
-  library.find<mf_transport_table>(MF_TRANSPORT);
-  library.find<mf_layout_table>(MF_LAYOUT);
-  library.find<mf_embedding_table>(MF_EMBEDDING);
-  library.find<mf_log_sum_table>(MF_LOG_SUM);
-  library.find<mf_log_sum_table>(MF_CHORD_SUM);
-  library.find<mf_inverse_retraction_table>(MF_INVERSE_RETRACTION);
-  library.find<mf_basis_table>(MF_BASIS);
-  library.find<mf_centroid_table>(MF_CENTROID);
-  const auto& core = *library.find<mf_manifold_table>(MF_MANIFOLD);
+  const auto& core = *context_.library().find<mf_manifold_table>(MF_MANIFOLD);
 
   const std::string& name = choice.manifest->name;
   at_place(fmt::format("manifold '{}'", name), [&] {

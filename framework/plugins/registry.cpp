@@ -1,5 +1,8 @@
 #include "plugins/registry.hpp"
 
+#include <dlfcn.h>
+#include <link.h>
+
 #include <algorithm>
 #include <boost/dll/runtime_symbol_info.hpp>
 #include <cstdlib>
@@ -50,10 +53,17 @@ void Registry::add(const fs::path& folder) {
     entry.manifest = at_place(file.string(), [&] { return Manifest(document, folder); });
   } catch (const mf::Error& error) {
     entry.problem = error.what();
+  } catch (const Json::exception& error) {  // An option's schema of a form that no rule foresaw.
+    entry.problem = fmt::format("{}: {}", file.string(), error.what());
   }
   if (std::ranges::find(entries_, entry.name, &Entry::name) == entries_.end()) {
     entries_.push_back(std::move(entry));
   }
+}
+
+void Registry::put_first(Manifest manifest) {
+  std::erase_if(entries_, [&](const Entry& entry) { return entry.name == manifest.name; });
+  entries_.insert(entries_.begin(), {manifest.name, std::move(manifest), ""});
 }
 
 const Manifest& Registry::find(const std::string& kind, const std::string& name) const {
@@ -111,6 +121,17 @@ Choice Registry::choose_generator(const Json& value, const std::string& key) con
   throw input_error("{}: unknown generator {}{}", key, in_quotes(name), suggest(name, names));
 }
 
+fs::path installation_prefix() {
+  // For a program the loader knows only argv[0], which need not be a path.
+  Dl_info unused;
+  link_map* object = nullptr;
+  dladdr1(reinterpret_cast<void*>(&installation_prefix), &unused,
+          reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  const bool in_library = object != nullptr && object->l_name[0] != '\0';
+  const fs::path file = in_library ? fs::canonical(object->l_name) : boost::dll::program_location();
+  return file.parent_path().parent_path();
+}
+
 std::vector<fs::path> plugin_search_path(std::vector<fs::path> first) {
   const char* variable = std::getenv("MANIFORK_PLUGIN_PATH");  // NOLINT(concurrency-mt-unsafe)
   std::istringstream listed(variable != nullptr ? variable : "");
@@ -118,7 +139,7 @@ std::vector<fs::path> plugin_search_path(std::vector<fs::path> first) {
     // An empty entry must not mean the working folder, where a stranger's job may lie.
     if (!folder.empty()) first.emplace_back(folder);
   }
-  first.push_back(boost::dll::program_location().parent_path() / "../lib/manifork/plugins");
+  first.push_back(installation_prefix() / "lib/manifork/plugins");
   return first;
 }
 

@@ -23,6 +23,9 @@ class Registry {
 
   const std::vector<Entry>& entries() const { return entries_; }
 
+  // Takes precedence over the rest. It moves their manifests, so call it before choosing any.
+  void put_first(Manifest manifest);
+
   // Of any kind if `kind` is empty.
   const Manifest& find(const std::string& kind, const std::string& name) const;
 
@@ -36,7 +39,10 @@ class Registry {
   std::vector<Entry> entries_;
 };
 
-// The given folders, then those in MANIFORK_PLUGIN_PATH, then the one beside the running program.
+// The folder with bin, lib and share, of the program or the library that this code is part of.
+std::filesystem::path installation_prefix();
+
+// The given folders, then those in MANIFORK_PLUGIN_PATH, then the installation's.
 std::vector<std::filesystem::path> plugin_search_path(std::vector<std::filesystem::path> first);
 
 }  // namespace manifork

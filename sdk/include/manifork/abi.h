@@ -17,4 +17,5 @@
 #include "manifork/abi/sandwich.h"
 #include "manifork/abi/shards.h"
 #include "manifork/abi/solver.h"
+#include "manifork/abi/statistics.h"
 #include "manifork/abi/strategy.h"

@@ -71,7 +71,7 @@ struct Evaluation {
     if (raw->extra_size > 0) VectorSpan(raw->extras, raw->extra_size) = extras;
     raw->value_noise = value_noise;
     raw->settled = settled;
-    raw->has_shortcut = shortcut.size() == size ? 1 : 0;
+    raw->has_shortcut = raw->shortcut != nullptr && shortcut.size() == size ? 1 : 0;
     if (raw->has_shortcut != 0) VectorSpan(raw->shortcut, size) = shortcut;
   }
 };

@@ -12,6 +12,7 @@ class Problem {
   explicit Problem(const mf_problem* problem)
       : problem_(problem), shards_(problem->shards), space_(problem->space) {}
 
+  const mf_problem* handle() const { return problem_; }
   const Shards& shards() const { return shards_; }
   const Manifold& space() const { return space_; }
   double tolerance() const { return problem_->tolerance; }

@@ -1,6 +1,8 @@
 /* Statuses, errors and shapes, and the rules that hold for every table.
  *
- * - A table begins with struct_size and only grows at its end.
+ * - A table begins with struct_size, which whoever fills it sets to its sizeof. It only grows at its
+ *   end, and MF_ABI_VERSION rises when one does. A struct without struct_size never changes.
+ * - Every function in a table must be there, unless its comment says that it may be NULL.
  * - The caller owns every array, and no callee keeps one past the call unless its comment says so.
  * - Whoever creates an object destroys it.
  * - A function with a `const void* self` may run on many threads at once.
@@ -29,7 +31,7 @@ typedef struct mf_error {
   char message[1016]; /* UTF-8, ended by a zero. */
 } mf_error;
 
-/* A vector (rank 1) or a row-major matrix (rank 2). */
+/* A vector (rank 1, whose second extent is not read) or a row-major matrix (rank 2). */
 typedef struct mf_shape {
   int64_t rank;
   int64_t extents[2];

@@ -40,23 +40,29 @@ typedef struct mf_evaluation {
   double value_noise;   /* Its rounding error, where that is more than the value's size suggests. */
   int32_t settled;      /* By the loss's own rule: 1 good enough, -1 not yet, 0 no opinion. */
   int32_t has_shortcut; /* Nonzero if the next array was written. */
-  double* shortcut;     /* A step that may end at the minimum, as onto a kink. Solvers try it. */
+  /* A step that may end at the minimum, as onto a kink. Solvers try it. A loss is always given the
+   * array; a strategy that does not want it may pass NULL. */
+  double* shortcut;
 } mf_evaluation;
 
 #define MF_LOSS "loss/1"
 typedef struct mf_loss_table {
   uint32_t struct_size;
+
+  /* `row` is the shape of one row of data. The context stays valid until `destroy`. */
   mf_status (*create)(const mf_context* context, const mf_shape* row, void** self, mf_error* error);
   void (*destroy)(void* self);
 
   /* The manifold to optimise over, from the context's make_manifold. Asked for after set-up. */
   const mf_manifold* (*space)(const void* self);
 
-  /* Checks a shard's rows, and works out once whatever does not depend on the point. */
+  /* Checks a shard's rows, and works out once whatever does not depend on the point. `*shard` is
+   * what `evaluate` and `release` will be given; it may be `rows` itself. */
   mf_status (*prepare)(const void* self, const mf_rows* rows, void** shard, mf_error* error);
   void (*release)(void* shard);
 
-  /* Weighted sums over the shard's rows, not means: the host divides. */
+  /* Weighted sums over the shard's rows, not means: the host divides. May be NULL if the
+   * manifest says "gradient": false. */
   mf_status (*evaluate)(const void* self, const void* shard, const double* point,
                         mf_evaluation* sums, mf_error* error);
 } mf_loss_table;

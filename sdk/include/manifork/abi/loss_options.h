@@ -11,6 +11,7 @@
 typedef struct mf_start_table {
   uint32_t struct_size;
   int64_t (*summary_size)(const void* self); /* If 0, the start takes no round. */
+  /* Writes into a zeroed summary. May be NULL if the size is 0. */
   mf_status (*summarise)(const void* self, const void* shard, double* summary, mf_error* error);
   /* MF_OUT_OF_DOMAIN if the summary singles out no point. */
   mf_status (*start)(const void* self, const double* summary, double* point, mf_error* error);

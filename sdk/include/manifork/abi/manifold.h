@@ -13,10 +13,10 @@ typedef struct mf_manifold_info {
   /* Nonzero if every batch function accepts the user's rows as they stand, and refuses a bad one
    * as `read` of the layout would. The data are then never copied. */
   int32_t rows_are_points;
-  int64_t size;
-  int64_t dimension;
-  double injectivity_radius; /* A lower bound will do; may be infinite. */
-  mf_shape row;              /* A point as the user writes it. */
+  int64_t size;              /* Doubles in a point, and in a tangent vector. */
+  int64_t dimension;         /* Of a tangent space. */
+  double injectivity_radius; /* A lower bound will do. Left at 0, it is taken as infinite. */
+  mf_shape row;              /* A point as the user writes it. Left at 0, a vector of `size`. */
 } mf_manifold_info;
 
 typedef struct mf_manifold_table {
@@ -39,6 +39,7 @@ typedef struct mf_manifold_table {
   mf_status (*project_tangent)(const void* self, const double* point, const double* ambient,
                                double* tangent, mf_error* error);
 
+  /* The metric, on two tangent vectors at the point. */
   mf_status (*inner)(const void* self, const double* point, const double* u, const double* v,
                      double* product, mf_error* error);
 
@@ -46,10 +47,11 @@ typedef struct mf_manifold_table {
   mf_status (*riemannian_gradient)(const void* self, const double* point, const double* euclidean,
                                    double* gradient, mf_error* error);
 
-  /* retract(x, v) = x + v + O(|v|^2), on the manifold. */
+  /* retract(x, v) = x + v + O(|v|^2), on the manifold. MF_OUT_OF_DOMAIN if the step is too long. */
   mf_status (*retract)(const void* self, const double* point, const double* tangent, double* moved,
                        mf_error* error);
 
+  /* Depends on the seed alone. Any distribution with no favoured point will do. */
   mf_status (*random_point)(const void* self, uint64_t seed, double* point, mf_error* error);
 } mf_manifold_table;
 
@@ -65,5 +67,6 @@ typedef struct mf_manifold {
   const void* self;
   const char* name;
   const mf_manifold_info* info;
+  /* A table by name, the core one too. Valid as long as the manifold. */
   mf_interface (*find)(const void* self, const char* table_name);
 } mf_manifold;

@@ -3,6 +3,8 @@
 
 #include "manifork/abi/base.h"
 
+/* What means and medians need. log(x, y) is the shortest tangent v at x with exp(x, v) = y, and the
+ * distance is its length. */
 #define MF_GEODESIC "geodesic/1"
 typedef struct mf_geodesic_table {
   uint32_t struct_size;
@@ -48,7 +50,8 @@ typedef struct mf_centroid_table {
 #define MF_TRANSPORT "transport/1"
 typedef struct mf_transport_table {
   uint32_t struct_size;
-  /* Moves tangent vectors, in place, along the shortest geodesic between two points. */
+  /* Moves tangent vectors, in place, along the shortest geodesic between two points. It is linear
+   * and keeps inner products, but need not be the parallel transport. */
   mf_status (*transport)(const void* self, const double* from, const double* to, int64_t count,
                          double* tangents, mf_error* error);
 } mf_transport_table;
@@ -63,7 +66,9 @@ typedef struct mf_layout_table {
   mf_status (*write)(const void* self, const double* point, double* row, mf_error* error);
 } mf_layout_table;
 
-/* A map J into Euclidean space that is the same for all representatives of a point. */
+/* A map J into Euclidean space that is the same for all representatives of a point. Scale it so
+ * that it about keeps lengths, |J(x) - J(y)| ~ d(x, y) for near points: a loss takes its curvature,
+ * and so its first step and its test of convergence, from that. */
 #define MF_EMBEDDING "embedding/1"
 typedef struct mf_embedding_table {
   uint32_t struct_size;

@@ -23,7 +23,8 @@ typedef struct mf_plugin {
 extern "C" {
 #endif
 
-/* Returns NULL if the plugin cannot serve a host of that version. Any thread; no side effects. */
+/* Returns NULL if the host is too old for the plugin. Every later host serves it. Any thread; no
+ * side effects. */
 __attribute__((visibility("default"))) const mf_plugin* mf_plugin_entry(uint32_t host_abi_version);
 
 #ifdef __cplusplus

@@ -1,7 +1,8 @@
 /* Local Gaussian posteriors, which a loss offers and a strategy combines.
  *
  * A method is a tempering and a combiner. Shard j, with the share w_j of the weight, forms
- * likelihood^a prior^b. The order of calls is: begin, prior and local, accept. */
+ * likelihood^a prior^b. The order of calls is: given_tempering, begin, reweigh, prior and local,
+ * accept. */
 #pragma once
 
 #include "manifork/abi/base.h"
@@ -14,6 +15,7 @@ enum {
   MF_UNDERSMOOTH = 3        /* a = b = 1, under a rougher prior that the loss chooses. */
 };
 
+/* Combiners. Their formulas are in manifork/combine.hpp. */
 enum { MF_AVERAGE, MF_WASSERSTEIN, MF_POE, MF_GPOE, MF_BCM, MF_RBCM, MF_MEDIAN };
 
 typedef struct mf_method {
@@ -30,6 +32,7 @@ typedef struct mf_posterior_form {
   int32_t is_point;       /* Nonzero if the strategy is to report it as the point's uncertainty. */
 } mf_posterior_form;
 
+/* The arrays are the caller's, sized by the form. */
 typedef struct mf_gaussian {
   double* mean;
   double* matrix;   /* The covariance, or its diagonal, as the form says. */
@@ -47,7 +50,8 @@ typedef struct mf_posterior_table {
    * a warning goes through the loss's context. */
   mf_status (*begin)(void* self, const mf_method* method, mf_posterior_form* form, mf_error* error);
 
-  /* The prior before any tempering. Only if the form has one. Any thread. */
+  /* The prior before any tempering. Called only if the form has one; else it may be NULL. Any
+   * thread. */
   mf_status (*prior)(const void* self, mf_gaussian* prior, mf_error* error);
 
   /* One shard's posterior with those powers. Where the shard is held, on any thread. */

@@ -3,8 +3,7 @@
 
 #include "manifork/abi/base.h"
 
-/* Coordinates on the tangent space at a point. Each matrix has `dimension` rows of a point's size.
- */
+/* Coordinates on a tangent space. Each matrix has `dimension` rows of a point's size. */
 typedef struct mf_frame {
   const double* point;
   const double* basis; /* Orthonormal in the manifold's metric. */

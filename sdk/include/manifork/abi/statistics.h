@@ -1,5 +1,5 @@
 /* Sufficient statistics that add up over shards, from which a loss has the pooled answer at once.
- * A loss offers the table and a strategy finds it by name; the host does not know it. */
+ * A loss offers the table and a strategy finds it by name; the host only passes it on. */
 #pragma once
 
 #include "manifork/abi/base.h"

@@ -39,7 +39,8 @@ typedef struct mf_problem {
 #define MF_STRATEGY "strategy/1"
 typedef struct mf_strategy_table {
   uint32_t struct_size;
-  /* Runs once in every process, and writes the same point and outcome in each. */
+  /* Runs once in every process, and writes the same point and outcome in each. It returns any
+   * status but MF_OK that a function of `problem` gives it, with that error. */
   mf_status (*run)(const mf_context* context, const mf_problem* problem, double* point,
                    mf_outcome* outcome, mf_error* error);
 } mf_strategy_table;

@@ -17,7 +17,8 @@ class Tables {
 
   Tables(std::initializer_list<Tables> parts) {
     for (const Tables& part : parts) {
-      entries_.insert(entries_.end(), part.entries_.begin(), part.entries_.end());
+      // One by one, since g++ 12 warns in error of an overflow in a range insert.
+      for (const mf_named_table& entry : part.entries_) entries_.push_back(entry);
     }
   }
 
