@@ -75,6 +75,8 @@ class Rotations {
   }
 
   Vector exp(VectorView x, VectorView v) const {
+    // The angles come from their squares, whose rounding would then turn the axis that should rest.
+    if (v.norm() > 1e6) throw out_of_domain("a step of so many turns has no accurate end");
     return flatten(polar_factor(times(matrix(x), skew_exp(velocity(x, v)))));
   }
 

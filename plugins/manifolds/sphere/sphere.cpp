@@ -40,7 +40,8 @@ class Sphere {
   void check(VectorView point) const { direction(point); }
 
   static Vector project(VectorView ambient) {
-    const double length = ambient.stableNorm();
+    // Of a copy, since the order of its sum depends on the address of the numbers.
+    const double length = Vector(ambient).stableNorm();
     if (!(length > 0)) throw mf::out_of_domain("the zero vector has no direction");
     return ambient / length;
   }
@@ -114,7 +115,7 @@ class Sphere {
   }
 
   Vector direction(VectorView row) const {
-    const double length = row.stableNorm();
+    const double length = Vector(row).stableNorm();
     if (!(length > 0 && std::isfinite(length))) {
       throw mf::bad_input("expected a direction, found a vector of length ", length);
     }
