@@ -55,8 +55,12 @@ endfunction()
 
 add_subdirectory(sdk)
 add_subdirectory(framework)
-add_subdirectory(plugins)
+block()
+  set(MANIFORK_INSTALL_ALL_PLUGINS ON)
+  add_subdirectory(plugins)
+endblock()
 add_subdirectory(host)
+add_subdirectory(packaging)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,15 +1,20 @@
 # manifork_add_plugin(<target> SOURCES <file>... [LIBRARIES <target>...] [MANIFEST <file>]
-#                     [DESTINATION <folder>] [VECTORISED])
+#                     [DESTINATION <folder>] [VECTORISED] [INSTALL])
 #
 # Builds a plugin into <DESTINATION>/<the manifest's name>/: a library with one export, and the
 # manifest with its "libraries" filled in. VECTORISED builds a library for each x86-64 level from
-# the same sources, among which the host chooses.
+# the same sources, among which the host chooses. INSTALL has `cmake --install` put the folder
+# where a host with the same prefix finds it.
 
 set(MANIFORK_CPU_LEVELS "baseline;x86-64-v3;x86-64-v4"
     CACHE STRING "The CPU levels that vectorised plugins are built for")
 
 function(manifork_add_plugin target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "VECTORISED" "MANIFEST;DESTINATION" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "VECTORISED;INSTALL" "MANIFEST;DESTINATION"
+                        "SOURCES;LIBRARIES")
+  if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES)
+    message(FATAL_ERROR "manifork_add_plugin: expected <target> SOURCES <file>..., found ${ARGV}")
+  endif()
   if(NOT arg_MANIFEST)
     set(arg_MANIFEST manifest.json)
   endif()
@@ -26,6 +31,11 @@ function(manifork_add_plugin target)
   set(levels baseline)
   if(arg_VECTORISED AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
     set(levels ${MANIFORK_CPU_LEVELS})
+  endif()
+
+  set(installed "lib/manifork/plugins/${name}")
+  if(MANIFORK_INSTALL_ALL_PLUGINS)
+    set(arg_INSTALL ON)
   endif()
 
   add_custom_target(${target} ALL)
@@ -48,8 +58,12 @@ function(manifork_add_plugin target)
     set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map")
     target_link_options(${library} PRIVATE "LINKER:--version-script=${exports}")
     set_target_properties(${library} PROPERTIES
-      PREFIX "" SUFFIX ".so" OUTPUT_NAME "${name}.${level}" LIBRARY_OUTPUT_DIRECTORY "${folder}"
+      PREFIX "" SUFFIX ".so" OUTPUT_NAME "${name}.${level}"
+      LIBRARY_OUTPUT_DIRECTORY "$<1:${folder}>" # An expression keeps out a folder per build type.
       C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+    if(arg_INSTALL)
+      install(TARGETS ${library} DESTINATION "${installed}")
+    endif()
     list(APPEND libraries "\"${level}\": \"${name}.${level}.so\"")
   endforeach()
 
@@ -58,4 +72,7 @@ function(manifork_add_plugin target)
   string(REGEX REPLACE "[ \t\r\n]*}[ \t\r\n]*$" ",\n  \"libraries\": {${libraries}}\n}\n"
          manifest "${manifest}")
   file(WRITE "${folder}/manifest.json" "${manifest}")
+  if(arg_INSTALL)
+    install(FILES "${folder}/manifest.json" DESTINATION "${installed}")
+  endif()
 endfunction()

@@ -1,0 +1,3 @@
+#include "manifork/conformance.hpp"
+
+MANIFORK_CONFORMANCE_SUITE(Torus, TORUS_FOLDER);
