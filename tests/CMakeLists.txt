@@ -32,3 +32,6 @@ foreach(program IN LISTS programs)
   target_link_libraries(${program} PRIVATE test_support)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 endforeach()
+
+include(conformance/targets.cmake)
+include(sdk/targets.cmake)

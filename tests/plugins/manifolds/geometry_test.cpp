@@ -1,4 +1,4 @@
-// The identities of Riemannian geometry, on every manifold.
+// What the bundled manifolds promise beyond the conformance checks.
 #include <numbers>
 
 #include "cases.hpp"
@@ -39,29 +39,9 @@ class Geometry : public testing::TestWithParam<Case> {
   }
 
   mf::Manifold space = GetParam().space();
-  Batch points = GetParam().points(150, 0.4);
+  Batch points = GetParam().points(2, 0.4);
   Vector x = point(0);
 };
-
-TEST_P(Geometry, LogUndoesExp) {
-  for (const double length : {1e-3, 0.3, 0.7}) {
-    const Vector v = length * unit_tangent(x, 1);
-    const Vector y = space.exp(x, v);
-    EXPECT_LT(gap(space.log(x, y), v), 1e-12);
-    EXPECT_NEAR(space.distance(x, y), length, 1e-13);
-    EXPECT_LT(gap(space.project(y), y), 1e-14);
-  }
-}
-
-TEST_P(Geometry, ExpUndoesLogBetweenAnyPoints) {
-  for (uint64_t seed = 0; seed < 60; seed += 2) {
-    const Vector from = space.random_point(seed);
-    const Vector to = space.random_point(seed + 1);
-    const Vector v = space.log(from, to);
-    EXPECT_LT(gap(space.project_tangent(from, v), v), 1e-11);
-    EXPECT_LT(space.distance(space.exp(from, v), to), 1e-11);
-  }
-}
 
 // On a curved compact space, quarter turns along the axes land on the cut locus.
 TEST_P(Geometry, LogAtAndNearTheCutLocusStillArrives) {
@@ -79,93 +59,31 @@ TEST_P(Geometry, LogAtAndNearTheCutLocusStillArrives) {
   }
 }
 
-TEST_P(Geometry, DistanceIsAMetric) {
-  for (Index i = 1; i < 20; ++i) {
-    const double direct = space.distance(x, point(i));
-    EXPECT_EQ(space.distance(point(i), point(i)), 0);
-    EXPECT_NEAR(space.distance(point(i), x), direct, 1e-12);
-    EXPECT_LE(direct,
-              space.distance(x, point(i + 1)) + space.distance(point(i + 1), point(i)) + 1e-12);
-  }
-}
-
-TEST_P(Geometry, TinyDistancesKeepTheirDigits) {
+TEST_P(Geometry, TheFusedPassKeepsTheDigitsOfTinyDistances) {
   for (const double length : {1e-5, 1e-8, 1e-11}) {
-    const Vector v = length * unit_tangent(x, 2);
-    const Vector y = space.exp(x, v);
-    EXPECT_NEAR(space.distance(x, y), length, 1e-14);
-    EXPECT_LT(gap(space.log(x, y), v), 3e-14);
+    const Vector y = space.exp(x, length * unit_tangent(x, 2));
     EXPECT_NEAR(pass(x, y.transpose(), mf::Distance::geodesic).distances[0], length, 1e-14);
   }
 }
 
-TEST_P(Geometry, RetractionAgreesWithExpToFirstOrder) {
-  const Vector v = 1e-5 * unit_tangent(x, 3);
-  EXPECT_LT(space.distance(space.retract(x, v), space.exp(x, v)), 1e-9);
-  EXPECT_LT(gap(space.retract(x, v), x + v), 1e-9);
-}
-
-TEST_P(Geometry, BasisIsOrthonormalAndGradientIsDual) {
-  const Batch basis = space.basis(x);
-  const Vector euclidean = mf::Random(4).normal(space.size());
-  const Vector gradient = space.riemannian_gradient(x, euclidean);
-  Vector rebuilt = Vector::Zero(space.size());
-  for (Index i = 0; i < basis.rows(); ++i) {
-    const Vector axis = basis.row(i);
-    rebuilt += euclidean.dot(axis) * axis;
-    for (Index j = 0; j <= i; ++j) {
-      EXPECT_NEAR(space.inner(x, axis, basis.row(j)), i == j ? 1 : 0, 1e-12);
-    }
-  }
-  EXPECT_LT(gap(gradient, rebuilt), 1e-11);
-}
-
-TEST_P(Geometry, TransportIsAnIsometryOntoTheTangentSpace) {
+TEST_P(Geometry, ParallelTransportCarriesAGeodesicsVelocity) {
+  if (!GetParam().parallel) return;
   const Vector y = point(1);
-  const Vector u = unit_tangent(x, 5);
-  const Vector v = unit_tangent(x, 6);
-  const Vector moved = space.transport(x, y, u);
-  EXPECT_LT(gap(space.project_tangent(y, moved), moved), 1e-13);
-  EXPECT_NEAR(space.inner(y, moved, space.transport(x, y, v)), space.inner(x, u, v), 1e-12);
-  EXPECT_LT(gap(space.transport(y, x, moved), u), 1e-12);
-  EXPECT_LT(gap(space.transport(x, x, u), u), 1e-13);
-  if (GetParam().parallel) {
-    EXPECT_LT(gap(space.transport(x, y, space.log(x, y)), -space.log(y, x)), 1e-12);
-  }
+  EXPECT_LT(gap(space.transport(x, y, space.log(x, y)), -space.log(y, x)), 1e-12);
 }
 
-TEST_P(Geometry, FusedPassMatchesOneLogAtATime) {
-  const Pass fused = pass(x, points, mf::Distance::geodesic);
-  Vector sum = Vector::Zero(space.size());
-  for (Index i = 0; i < points.rows(); ++i) {
-    const Vector log = space.log(x, point(i));
-    sum += static_cast<double>(1 + i) * log;
-    EXPECT_NEAR(fused.distances[i], space.norm(x, log), 1e-13);
-  }
-  EXPECT_LT(gap(fused.sum, sum), 1e-9);
-  EXPECT_LT(gap(fused.distances, space.distances(x, mf::as_batch(points))), 1e-13);
-}
-
-TEST_P(Geometry, LogsAndCurvaturesAreDerivativesOfTheSquaredDistance) {
+TEST_P(Geometry, MeanCurvatureIsThatOfTheSquaredDistance) {
   constexpr double step = 1e-4;
   const Batch y = points.row(1);
   const Batch basis = space.basis(x);
   for (const mf::Distance kind : kinds()) {
     const Pass here = pass(x, y, kind);
-    // The slope and the bend of d^2 / 2 along a unit tangent.
-    const auto derivatives = [&](const Vector& v) {
-      const double ahead = std::pow(pass(space.exp(x, step * v), y, kind).distances[0], 2) / 2;
-      const double behind = std::pow(pass(space.exp(x, -step * v), y, kind).distances[0], 2) / 2;
-      return std::pair((ahead - behind) / (2 * step),
-                       (ahead + behind - std::pow(here.distances[0], 2)) / (step * step));
-    };
     double trace = 0;
     for (Index i = 0; i < basis.rows(); ++i) {
-      const auto [slope, bend] = derivatives(basis.row(i));
-      EXPECT_NEAR(slope, -space.inner(x, here.sum, basis.row(i)), 1e-6);
-      EXPECT_FALSE(here.curvature.least > bend + 1e-5);
-      EXPECT_FALSE(here.curvature.least > derivatives(unit_tangent(x, i)).second + 1e-5);
-      trace += bend;
+      const Vector v = step * basis.row(i);
+      const double ahead = pass(space.exp(x, v), y, kind).distances[0];
+      const double behind = pass(space.exp(x, -v), y, kind).distances[0];
+      trace += ((ahead * ahead + behind * behind) / 2 - std::pow(here.distances[0], 2)) / (step * step);
     }
     // The chords of SPD matrices tell only the order of magnitude.
     const std::string& label = GetParam().label;
@@ -190,10 +108,6 @@ TEST_P(Geometry, DifferencesOfLogsGiveASymmetricHessian) {
   const Vector v = unit_tangent(x, 9);
   EXPECT_NEAR(space.inner(x, u, hessian(v)), space.inner(x, v, hessian(u)), 1e-6);
   EXPECT_LT(space.norm(x, hessian(reach) - reach), 1e-6);
-}
-
-TEST_P(Geometry, WrittenPointsAreReadBack) {
-  EXPECT_LT(space.distance(space.read(space.write(x)), x), 1e-14);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Geometry, testing::ValuesIn(all_cases()), label_of);
