@@ -85,17 +85,15 @@ Sample loss_sample(const Subject& subject) {
 }
 
 Sample strategy_sample(const Subject& subject) {
-  const Choice strategy = [&] {
-    Choice chosen;
-    subject.setting_up([&] { chosen = subject.registry().choose("strategy", subject.choice(), ""); });
-    return chosen;
-  }();
-  try {
-    strategy.check_needs(subject.registry().find("manifold", probe_manifold));
-    strategy.check_needs(subject.registry().find("loss", probe_loss));
-  } catch (const mf::Error& unmet) {
-    throw Skipped(unmet.what());
-  }
+  subject.setting_up([&] {
+    const Choice strategy = subject.registry().choose("strategy", subject.choice(), "strategy");
+    try {
+      strategy.check_needs(subject.registry().find("manifold", probe_manifold));
+      strategy.check_needs(subject.registry().find("loss", probe_loss));
+    } catch (const mf::Error& unmet) {
+      throw Skipped(unmet.what());
+    }
+  });
   Sample sample{{{"manifold", probe_manifold},
                  {"loss", {{"name", probe_loss}}},
                  {"strategy", subject.choice()}},
@@ -129,8 +127,9 @@ Rehearsal::Rehearsal(const Subject& subject, const Sample& sample)
   if (sample.shards.size() > 0) document["shards"] = {{"by", append(sample.shards)}};
   const bool plain = cells->cols() == sample.rows.cols();
   JobArrays arrays;
-  arrays.data.push_back({Cells(cells, cells->data(), cells->rows(), CellLayout::doubles(cells->cols())),
-                         plain ? sample.shape : mf::Shape(cells->cols())});
+  arrays.data.push_back(
+      {Cells(cells, cells->data(), cells->rows(), CellLayout::doubles(cells->cols())),
+       plain ? sample.shape : mf::Shape(cells->cols())});
   subject.setting_up([&] {
     job_.emplace(document, "", subject.registry(), std::move(arrays));
     loaded_.emplace(*job_, session_, false);
