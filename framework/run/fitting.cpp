@@ -1,5 +1,7 @@
 #include "run/fitting.hpp"
 
+#include "manifork/abi/posterior.h"
+#include "manifork/abi/sandwich.h"
 #include "run/groups.hpp"
 #include "run/rivals.hpp"
 #include "run/uncertainty.hpp"
@@ -47,6 +49,11 @@ Fitting::Fitting(const Job& job, Loaded& loaded, Session& session)
     result_.model->names = loaded.data->table().names;
     result_.model->label_names = loaded.data->table().label_names;
     result_.model->dictionaries = loaded.data->dictionaries();
+  }
+  const Manifest& manifest = loss_.manifest();
+  if (job.level && manifest.offers("gradient") && !manifest.offers(MF_SANDWICH) &&
+      !manifest.offers(MF_POSTERIOR)) {
+    throw input_error("{}: uncertainty: the loss '{}' gives none", job.source, manifest.name);
   }
   session.progress.begin("checking the rows");
   loss_.prepare_shards();

@@ -18,7 +18,7 @@ struct Census {
   // Merges repeats, holds ratings out by `chosen(shard, user, item)` if asked, and counts.
   template <class Chosen>
   static Census take(const Workshop& workshop, Index items, bool holds_out, Chosen chosen) {
-    enum { repeats, total, squares, squared_means, first_count };
+    enum { repeats, total, scatter, squared_means, first_count };
     const mf::Vector sums = workshop.sum(first_count + 2 * items, [&](Shard& shard, auto message) {
       Ratings& ratings = shard.ratings;
       const auto repeated = static_cast<double>(ratings.merge_repeats(items));
@@ -40,13 +40,13 @@ struct Census {
               ++own[first_count + entries[i].item + (i < ratings.fit_end(user) ? 0 : items)];
             }
             own[total] += sum;
-            own[squares] += sum_of_squares;
+            own[scatter] += sum_of_squares;
           }
         });
       });
       const double count = message.tail(2 * items).sum();
       const double own_mean = origin + message[total] / count;
-      message[squares] -= message[total] * message[total] / count;
+      message[scatter] -= message[total] * message[total] / count;
       message[total] = count * own_mean;
       message[squared_means] = count * own_mean * own_mean;
       message[repeats] = repeated;
@@ -57,7 +57,7 @@ struct Census {
     // The spread of the shards' means counts only where it rises above its own rounding.
     const double between = sums[squared_means] / count - mean * mean * (1 + 64 * mf::epsilon);
     return {fit_counts + sums.tail(items), fit_counts, mean,
-            std::sqrt(std::max(sums[squares] / count, 0.0) + std::max(between, 0.0)),
+            std::sqrt(std::max(sums[scatter] / count, 0.0) + std::max(between, 0.0)),
             sums[repeats]};
   }
 };

@@ -268,7 +268,7 @@ void MatrixCompletion::tune(const Workshop& workshop) {
         return error;
       };
       lambda =
-          search_lambda(lambda, 1e-7 * unit, settings_.unobserved ? 1 : 1e3 * unit, held_error);
+          search_lambda(lambda, 1e-5 * unit, (settings_.unobserved ? 1e2 : 1e3) * unit, held_error);
       start_ = best;
     }
     holding_out_ = false;

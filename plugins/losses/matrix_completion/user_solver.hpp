@@ -188,9 +188,11 @@ class UserSolver {
         sum = hn::MulAdd(load(z + j), load(solution_ + j), sum);
       return sum;
     } else {
+#if HWY_TARGET != HWY_SCALAR
       const Lanes lower = dots<rows / 2>(z);
       const Lanes upper = dots<rows / 2>(z + rows / 2 * stride());
       return hn::ConcatEven(tag, upper, lower) + hn::ConcatOdd(tag, upper, lower);
+#endif
     }
   }
 
