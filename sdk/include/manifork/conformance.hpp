@@ -48,7 +48,8 @@ inline std::vector<std::string> checks_of(const std::string& folder) {
 inline std::string test_name(const testing::TestParamInfo<std::string>& check) {
   std::string name = check.param;
   std::replace_if(
-      name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+      name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; },
+      '_');
   return name;
 }
 
@@ -60,8 +61,11 @@ inline void expect_to_pass(const std::string& folder, const std::string& check) 
 
 }  // namespace mf::conformance
 
-#define MANIFORK_CONFORMANCE_SUITE(Suite, folder)                                                \
-  using Suite = testing::TestWithParam<std::string>;                                             \
-  TEST_P(Suite, Passes) { mf::conformance::expect_to_pass(folder, GetParam()); }                 \
-  INSTANTIATE_TEST_SUITE_P(Conformance, Suite, testing::ValuesIn(mf::conformance::checks_of(folder)), \
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument names a type.
+#define MANIFORK_CONFORMANCE_SUITE(Suite, folder)                                 \
+  using Suite = testing::TestWithParam<std::string>;                              \
+  TEST_P(Suite, Passes) { mf::conformance::expect_to_pass(folder, GetParam()); }  \
+  INSTANTIATE_TEST_SUITE_P(Conformance, Suite,                                    \
+                           testing::ValuesIn(mf::conformance::checks_of(folder)), \
                            mf::conformance::test_name)
+// NOLINTEND(bugprone-macro-parentheses)
