@@ -116,6 +116,8 @@ int32_t conjugate_gradient(Search& search) {
     const double sy = search.inner(s, step->gradient_change);
     const double beta = sy > 0 ? search.inner(search.gradient(), step->gradient_change) / sy : 0;
     direction = search.step_scale() * (std::max(beta, 0.0) * s - search.gradient());
+    // Where the gradient lies along the last step the two terms cancel, and only rounding is left.
+    if (search.norm(direction) < 0.1 * search.norm(downhill(search))) direction = downhill(search);
   }
   return MF_CONVERGED;
 }

@@ -1,5 +1,4 @@
 // Every bundled plugin passes every check, and every check fails on a plugin that is wrong.
-#include <regex>
 #include <set>
 
 #include "plugins/cpu_level.hpp"
@@ -26,9 +25,6 @@ using Bundled = testing::TestWithParam<std::string>;
 
 TEST_P(Bundled, PassesEveryCheck) {
   const Outcome outcome = check(binary_dir() / "lib/manifork/plugins" / GetParam(), "");
-  const std::regex known_fault(
-      "(failed [^\n]*/solver=cg: the run ends as stalled[^\n]*\n[^\n]*\n)+[^\n]*\n");
-  if (std::regex_match(outcome.out, known_fault)) GTEST_SKIP() << outcome.out;
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
 }
 
