@@ -1,5 +1,8 @@
 #include "comm/communicator.hpp"
 
+// CMake defines it, and Boost.MPI does so again with another value.
+#undef OMPI_SKIP_MPICXX
+
 #include <algorithm>
 #include <boost/mpi/collectives/all_gatherv.hpp>
 #include <boost/mpi/collectives/broadcast.hpp>
