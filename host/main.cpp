@@ -30,6 +30,7 @@ int main(int argc, char** argv) {
       std::fprintf(stderr, "manifork: %s\n", printable(error.what()).c_str());
     }
     const auto* known = dynamic_cast<const mf::Error*>(&error);
+    if (known != nullptr && known->status() == MF_STOPPED) return stopped_short;
     return known != nullptr && known->status() == MF_BAD_INPUT ? wrong_input : failed;
   }
 }

@@ -1,9 +1,9 @@
 #include "data/hdf5.hpp"
 
-#include <boost/dll/runtime_symbol_info.hpp>
 #include <boost/dll/shared_library.hpp>
 
 #include "manifork/memory.hpp"
+#include "plugins/registry.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 
@@ -11,20 +11,13 @@ namespace manifork {
 namespace {
 
 // Below the prefix of the library or the program that holds this code.
-std::filesystem::path hdf5_module_path() {
-  // For a program this is only argv[0], which need not be a path.
-  std::filesystem::path binary = boost::dll::this_line_location();
-  if (binary.filename().string().find(".so") == std::string::npos) {
-    binary = boost::dll::program_location();
-  }
-  return binary.parent_path() / "../lib/manifork/hdf5.so";
-}
 
 Hdf5File* open_hdf5(const std::filesystem::path& path) {
   // Never unloaded, since libhdf5 cleans up when the process exits.
   static const auto* const library = [] {
     try {
-      return new boost::dll::shared_library(hdf5_module_path(), boost::dll::load_mode::rtld_now);
+      return new boost::dll::shared_library(installation_prefix() / "lib/manifork/hdf5.so",
+                                            boost::dll::load_mode::rtld_now);
     } catch (const std::exception& error) {
       throw run_error("cannot load the reader of HDF5: {}", error.what());
     }

@@ -1,5 +1,7 @@
 #include "data/read.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <sstream>
 
@@ -161,7 +163,10 @@ Part read_part(DataSource& source, const RowRange& own_rows, Team& team, Progres
         read_files(source, files.first(team.rank()), files.first(team.rank() + 1), team, progress);
   }
   part.table.labels.resize(selection.leading_labels + (selection.label ? 1 : 0));
-  for (Labels& labels : part.table.labels) labels.encode(team);
+  for (Labels& labels : part.table.labels) {
+    labels.encode(team);
+    malloc_trim(0);  // The keys were in many small blocks, which free() alone does not give back.
+  }
   return part;
 }
 

@@ -132,6 +132,9 @@ void Fitting::fit_by_group() {
 }
 
 void Fitting::tune() {
+  // A loss with a gradient tunes through the strategy, which has the budget; others take rounds.
+  std::optional<Rounds::Budgeted> budgeted;
+  if (!loss_.manifest().offers("gradient")) budgeted.emplace(rounds_);
   try {
     loss_.tune(workshop_);
   } catch (const mf::Error& error) {

@@ -47,9 +47,7 @@ Fit HostedProblem::solve(const std::optional<mf::Vector>& start) {
                                         }));
   } catch (const mf::Error& error) {
     if (error.status() != MF_STOPPED || rounds_.refusal().empty()) throw;
-    if (!loss_.manifest().offers("gradient")) {
-      throw run_error("the run stopped ({}) before it had an answer", rounds_.refusal());
-    }
+    if (!loss_.manifest().offers("gradient")) throw;  // There is no best point to fall back on.
     fit = {rounds_.refusal(), "", first_point_ ? *first_point_ : pooled_start()};
   }
   if (fit.message.empty()) fit.message = default_message(fit.status);

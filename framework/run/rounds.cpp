@@ -144,7 +144,8 @@ void Rounds::admit_round() {
     if (checkpoint_ != nullptr) checkpoint_->save();
   } catch (const mf::Error&) {  // The best point matters more. Saving it will report a full disk.
   }
-  throw mf::Error(MF_STOPPED, refusal_);
+  throw mf::Error(MF_STOPPED,
+                  fmt::format("the run stopped ({}) before it had an answer", refusal_));
 }
 
 void Rounds::watch_alarms() {

@@ -21,7 +21,20 @@ using mf::VectorView;
 class MatrixCompletion {
  public:
   MatrixCompletion(const mf::Context& context, const mf::Shape& /*row*/)
-      : context_(context), settings_(context), tolerance_(context.job().number("stop/tolerance")) {}
+      : context_(context), settings_(context), tolerance_(context.job().number("stop/tolerance")) {
+    // Ids are numbers too, so only the header can show that the columns are in another order.
+    const mf::Options job = context.job();
+    if (job.has("data/columns") || !job.has("columns/0")) return;
+    std::string name = job.text("columns/0");
+    for (char& letter : name)
+      letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    for (const char* word :
+         {"user", "item", "movie", "product", "customer", "time", "timestamp", "date"}) {
+      if (name != word && name != mf::text(word, "id") && name != mf::text(word, "_id")) continue;
+      throw mf::bad_input("expected ratings in the third column, found '", name,
+                          "'; name user, item and rating, in that order, in data.columns");
+    }
+  }
 
   Shard prepare(const mf::Rows& rows) const {
     const auto shards = static_cast<int32_t>(rows.shard_count());

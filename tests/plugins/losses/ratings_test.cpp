@@ -236,6 +236,8 @@ TEST(MatrixCompletion, ImpossibleRequestsGetAClearMessage) {
               HasSubstr("variance"));
   EXPECT_THAT(refusal(job_for(write_text("t.csv", "a,1\nb,2\n"), 1)),
               HasSubstr("expected 3 columns, found 2"));
+  EXPECT_THAT(refusal(job_for(write_text("o.csv", "rating,userId,movieId\n4,1,1\n3,2,1\n"), 1)),
+              HasSubstr("expected ratings in the third column, found 'movieid'"));
   // As many factors as there can be, and most users with a single rating.
   for (const char* options : {"{}", R"({"lambda": 0})"}) {
     const Json result = run(job_for("r.csv", 2, options));
