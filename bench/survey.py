@@ -162,7 +162,8 @@ def main(folder: Path) -> None:
         if wanted.search(case.name)
     ]
     harness.print_table(
-        f"Survey: {machine.bytes_a_second / 1e9:.0f} GB/s, {machine.flops_a_second / 1e9:.0f} GFLOP/s",
+        f"Survey: {machine.bytes_a_second / 1e9:.0f} GB/s, "
+        f"{machine.flops_a_second / 1e9:.0f} GFLOP/s",
         ["", "solve, s", "bound, s", "gap", "rounds", "process, s"],
         sorted(rows, key=lambda row: -float(str(row[3]))),
     )

@@ -91,11 +91,11 @@ std::string as_junit(const Json& records) {
 
 std::string record_in_words(const Json& record) {
   const std::string message = record["message"];
-  std::string text = fmt::format("{:10}{} {}{}{}\n", record.value("outcome", ""),
-                                 printable(record.value("plugin", "")),
-                                 printable(record.value("check", "")), message.empty() ? "" : ": ",
-                                 printable(message));
-  if (record.contains("repeat")) text += fmt::format("{:10}{}\n", "", printable(record.value("repeat", "")));
+  std::string text = fmt::format(
+      "{:10}{} {}{}{}\n", record.value("outcome", ""), printable(record.value("plugin", "")),
+      printable(record.value("check", "")), message.empty() ? "" : ": ", printable(message));
+  if (record.contains("repeat"))
+    text += fmt::format("{:10}{}\n", "", printable(record.value("repeat", "")));
   return text;
 }
 
@@ -180,8 +180,10 @@ ExitStatus check_plugins(const CheckOptions& options, const Session& session) {
   const Json counts = count_outcomes(records);
   const bool passed = counts.value("passed", 0U) + counts.value("skipped", 0U) == records.size();
   if (options.json) {
-    print(session, stdout,
-          format_json({{"passed", passed}, {"seed", options.seed}, {"counts", counts}, {"checks", records}}));
+    print(
+        session, stdout,
+        format_json(
+            {{"passed", passed}, {"seed", options.seed}, {"counts", counts}, {"checks", records}}));
   } else if (entries.size() > 1) {
     print(session, stdout, counts_in_words("In all", records));
   }
@@ -194,7 +196,8 @@ ExitStatus check_plugins(const CheckOptions& options, const Session& session) {
 
 Action declare_check(CLI::App& app) {
   const auto options = std::make_shared<CheckOptions>();
-  app.add_option("PATH", options->path, "A plugin's folder or name, or a folder of plugins (default: all)")
+  app.add_option("PATH", options->path,
+                 "A plugin's folder or name, or a folder of plugins (default: all)")
       ->type_name("");
   app.add_option("--only", options->only, "Run a group, a check or one case: manifold.metric")
       ->type_name("NAME")

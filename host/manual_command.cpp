@@ -30,7 +30,8 @@ manifork \- optimisation and inference on manifolds, with sharded data
 .I COMMAND
 .RI [ OPTION ...]
 .SH COMMANDS
-)", MANIFORK_VERSION);
+)",
+                                 MANIFORK_VERSION);
   for (const CLI::App* command : commands_of(app)) {
     std::string usage = command->get_name();
     std::string details;
@@ -61,7 +62,8 @@ The highest build of a plugin to load: baseline, x86\-64\-v3 or x86\-64\-v4.
 .SH SEE ALSO
 .BR mpirun (1),
 and the pages in share/doc/manifork under the installation's prefix.
-)", roff(app.get_footer()));
+)",
+                            roff(app.get_footer()));
 }
 
 std::string bash_completion(const CLI::App& app) {
@@ -90,7 +92,8 @@ std::string bash_completion(const CLI::App& app) {
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
 }}
 complete -o default -F _manifork manifork
-)sh", cases, names);
+)sh",
+                     cases, names);
 }
 
 // For inside single quotes, and zsh's brackets.
@@ -122,7 +125,8 @@ shift words
 ((CURRENT--))
 case $words[1] in
 {}esac
-)", names, cases);
+)",
+                     names, cases);
 }
 
 std::string fish_completion(const CLI::App& app) {
@@ -131,9 +135,10 @@ std::string fish_completion(const CLI::App& app) {
     text += fmt::format("complete -c manifork -f -n __fish_use_subcommand -a {} -d '{}'\n",
                         command->get_name(), hint(command->get_description()));
     for (const CLI::Option* flag : flags_of(*command)) {
-      text += fmt::format("complete -c manifork -n '__fish_seen_subcommand_from {}' -l {}{} -d '{}'\n",
-                          command->get_name(), flag->get_single_name(),
-                          takes_value(*flag) ? " -r" : "", hint(flag->get_description()));
+      text +=
+          fmt::format("complete -c manifork -n '__fish_seen_subcommand_from {}' -l {}{} -d '{}'\n",
+                      command->get_name(), flag->get_single_name(), takes_value(*flag) ? " -r" : "",
+                      hint(flag->get_description()));
     }
   }
   return text;
@@ -153,7 +158,8 @@ Action declare_completion(CLI::App& options) {
         {"bash", &bash_completion}, {"zsh", &zsh_completion}, {"fish", &fish_completion}};
     const auto shell = given->as<std::string>();
     if (!writers.contains(shell)) {
-      throw input_error("unknown shell {}{}", in_quotes(shell), suggest(shell, {"bash", "zsh", "fish"}));
+      throw input_error("unknown shell {}{}", in_quotes(shell),
+                        suggest(shell, {"bash", "zsh", "fish"}));
     }
     print(session, stdout, writers.at(shell)(*app));
     return finished;

@@ -61,7 +61,8 @@ void NewProject::write() const {
                                               {source, kind + "/plugin." + language}};
   for (auto& [file, text] : files) {
     text = FileBytes(templates / text).view();
-    for (const auto& [from, to] : replacements) text = CLI::detail::find_and_replace(text, from, to);
+    for (const auto& [from, to] : replacements)
+      text = CLI::detail::find_and_replace(text, from, to);
   }
   std::error_code refused;
   std::filesystem::create_directory(name, refused);
@@ -75,21 +76,26 @@ void NewProject::write() const {
 
 Action declare_new(CLI::App& options) {
   const auto project = std::make_shared<NewProject>();
-  options.add_option("KIND", project->kind, "manifold, loss or strategy")->type_name("")->required();
+  options.add_option("KIND", project->kind, "manifold, loss or strategy")
+      ->type_name("")
+      ->required();
   options.add_option("NAME", project->name, "Of the plugin, and of its new folder")
       ->type_name("")
       ->required();
-  options.add_option("--lang", project->language, "The language (default: cpp)")->type_name("c|cpp");
+  options.add_option("--lang", project->language, "The language (default: cpp)")
+      ->type_name("c|cpp");
   return [=](Session& session) {
     if (session.team.rank() != 0) return finished;
     project->check(session.registry);
     project->write();
-    print(session, stdout, fmt::format(R"(Wrote ./{0}. To build it, check it and run its job:
+    print(session, stdout,
+          fmt::format(R"(Wrote ./{0}. To build it, check it and run its job:
   cd {0}
   cmake -S . -B build && cmake --build build
   manifork check build/{0}
   manifork run job.json --plugins build
-)", project->name));
+)",
+                      project->name));
     return finished;
   };
 }

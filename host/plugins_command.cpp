@@ -91,8 +91,8 @@ std::vector<std::string> facts_of(const Manifest& manifest) {
     if (manifest.kind == "loss") facts.push_back(fmt::format("Default {}: {}", key, value.dump()));
   }
   for (const auto& [name, preset] : document["presets"].items()) {
-    facts.push_back(
-        fmt::format("Preset {}, for {}: {}", name, preset["options"].dump(), description_of(preset)));
+    facts.push_back(fmt::format("Preset {}, for {}: {}", name, preset["options"].dump(),
+                                description_of(preset)));
   }
   for (std::string& fact : facts) fact = printable(fact);
   return facts;

@@ -56,9 +56,10 @@ class AbiCost {
 
   // As frechet does it: the host reads the rows and runs the loop, and the plugin has the kernel.
   Vector through_abi(const mf::Rows& rows, VectorView x) const {
-    return rows.sum(mf::SquaredDistances::size(space_), [&](const mf::Block& block, VectorSpan sums) {
-      mf::SquaredDistances::add(space_, x, block, sums);
-    });
+    return rows.sum(mf::SquaredDistances::size(space_),
+                    [&](const mf::Block& block, VectorSpan sums) {
+                      mf::SquaredDistances::add(space_, x, block, sums);
+                    });
   }
 
   // The same blocks of the same memory, with a kernel that the compiler may inline whole.

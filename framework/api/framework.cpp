@@ -1,6 +1,6 @@
-#include <manifork/framework.hpp>
-
 #include <fmt/format.h>
+
+#include <manifork/framework.hpp>
 
 #include "run/run.hpp"
 

@@ -30,7 +30,9 @@ FencedCalls call_manifold(Sampler space) {
   const Vector ambient = space.normal(size);
   const Vector points = space.points_near(x, count).reshaped<Eigen::RowMajor>();
   const Vector weights = space.normal(count).cwiseAbs();
-  const auto find = [&](const char* name) { return space.handle()->find(space.handle()->self, name); };
+  const auto find = [&](const char* name) {
+    return space.handle()->find(space.handle()->self, name);
+  };
   FencedCalls c;
   with_table<mf_manifold_table>(find(MF_MANIFOLD), [&](const auto& table, const void* self) {
     c.call("check", table.check, self, count, c.in(points));
@@ -71,7 +73,8 @@ FencedCalls call_manifold(Sampler space) {
   with_table<mf_embedding_table>(find(MF_EMBEDDING), [&](const auto& table, const void* self) {
     const Index width = table.size(self);
     c.call("embed", table.embed, self, count, c.in(points), c.out(count * width));
-    c.call("the embedding's add", table.add, self, count, c.in(points), c.in(weights), c.sum(width));
+    c.call("the embedding's add", table.add, self, count, c.in(points), c.in(weights),
+           c.sum(width));
     c.call("nearest", table.nearest, self, c.in(space.embed(x)), c.out(size));
     c.call("pull_back", table.pull_back, self, c.in(x), c.in(space.embed(y)), c.out(size));
   });
@@ -95,8 +98,8 @@ FencedCalls call_loss(const ShardedLoss& loss, const Vector& centre, uint64_t se
   FencedCalls c;
   with_table<mf_loss_table>(loss.find(MF_LOSS), [&](const auto& table, const void* self) {
     const Index extras = loss.extra_size();
-    mf_evaluation sums{0, mf::unknown, mf::unknown, c.sum(size), extras, c.sum(extras), 0, 0, 0,
-                       c.sum(size)};
+    mf_evaluation sums{0, mf::unknown, mf::unknown, c.sum(size), extras, c.sum(extras),
+                       0, 0,           0,           c.sum(size)};
     c.call("evaluate", table.evaluate, self, shard, c.in(x), &sums);
     c.record("evaluate", mf::view(&sums.value, 1));
   });
@@ -157,13 +160,15 @@ void threads(const Subject& subject) {
   if (subject.manifest().kind == "strategy") throw Skipped("a strategy runs on one thread");
   const Workload workload = workload_of(subject);
   std::vector<FencedCalls> alone;
-  for (uint64_t thread = 0; thread < 4; ++thread) alone.push_back(workload(subject.seed() + thread));
+  for (uint64_t thread = 0; thread < 4; ++thread)
+    alone.push_back(workload(subject.seed() + thread));
   std::vector<std::future<void>> running;
   for (uint64_t thread = 0; thread < alone.size(); ++thread) {
     running.push_back(std::async(std::launch::async, [&, thread] {
       for (int repeat = 0; repeat < 25; ++repeat) {
         workload(subject.seed() + thread)
-            .expect_same(alone[thread], "concurrent calls = calls one at a time", identity_tolerance);
+            .expect_same(alone[thread], "concurrent calls = calls one at a time",
+                         identity_tolerance);
       }
     }));
   }
@@ -195,7 +200,9 @@ void variants(const Subject& subject) {
 }  // namespace
 
 std::vector<Check> call_checks() {
-  return {{"library.buffers", &buffers}, {"library.threads", &threads}, {"library.variants", &variants}};
+  return {{"library.buffers", &buffers},
+          {"library.threads", &threads},
+          {"library.variants", &variants}};
 }
 
 }  // namespace manifork::conformance

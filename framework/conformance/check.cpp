@@ -85,7 +85,8 @@ void expect(const std::string& identity, double error, double tolerance) {
 void expect_order(const std::string& identity, int order, double longest_step, double noise,
                   const std::function<double(double)>& remainder) {
   // A formula may cancel more digits than its result shows. Steps that change nothing reveal that.
-  const double observed = std::max(remainder(1e-12 * longest_step), remainder(3e-12 * longest_step));
+  const double observed =
+      std::max(remainder(1e-12 * longest_step), remainder(3e-12 * longest_step));
   const double floor = 100 * std::max(noise, std::min(1e4 * noise, observed));
 
   std::vector<double> errors;

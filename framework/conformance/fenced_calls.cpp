@@ -5,7 +5,8 @@
 namespace manifork::conformance {
 namespace {
 
-// Wide enough for a vector store, and odd, since the ABI promises no more than a double's alignment.
+// Wide enough for a vector store, and odd, since the ABI promises no more than a double's
+// alignment.
 constexpr Index fence = 33;
 
 // A number that no plugin computes, and small enough that adding to it shows.
@@ -28,7 +29,8 @@ void FencedCalls::inspect(const std::string& function) {
     const Index size = array.before.size();
     const auto values = array.memory.segment(fence, size);
     if (const Index strays = written(array.memory) - written(values); strays > 0) {
-      throw run_error("it wrote {} past the ends of an array of {}", counted(strays, "number"), size);
+      throw run_error("it wrote {} past the ends of an array of {}", counted(strays, "number"),
+                      size);
     }
     if (array.role == Role::input) {
       if (values != array.before) throw run_error("it changed an input");
@@ -51,7 +53,8 @@ void FencedCalls::expect_same(const FencedCalls& other, const std::string& ident
       return values.array().isFinite().select(values, 0);
     };
     expect(fmt::format("{}, in {}", identity, outputs_[i].function),
-           difference(finite_part(outputs_[i].values), finite_part(other.outputs_[i].values)), tolerance);
+           difference(finite_part(outputs_[i].values), finite_part(other.outputs_[i].values)),
+           tolerance);
   }
 }
 

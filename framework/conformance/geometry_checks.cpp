@@ -18,9 +18,9 @@ void projection(const Subject& subject) {
     const Vector b = space.normal(x.size());
     const Vector tangent = space.project_tangent(x, a);
     space.expect_tangent("project_tangent(a)", x, tangent);
-    expect("project_tangent(2 a + b) = 2 project_tangent(a) + project_tangent(b)",
-           difference(space.project_tangent(x, 2 * a + b),
-                      2 * tangent + space.project_tangent(x, b)));
+    expect(
+        "project_tangent(2 a + b) = 2 project_tangent(a) + project_tangent(b)",
+        difference(space.project_tangent(x, 2 * a + b), 2 * tangent + space.project_tangent(x, b)));
 
     double rank = 0;  // Of a projector, its trace.
     for (Index i = 0; i < x.size(); ++i) {
@@ -38,9 +38,9 @@ void metric(const Subject& subject) {
     const Vector v = space.direction(x);
     const Vector w = space.direction(x);
     expect("inner(u, v) = inner(v, u)", difference(space.inner(x, u, v), space.inner(x, v, u)));
-    expect("inner(2 u + w, v) = 2 inner(u, v) + inner(w, v)",
-           difference(space.inner(x, 2 * u + w, v),
-                      2 * space.inner(x, u, v) + space.inner(x, w, v)));
+    expect(
+        "inner(2 u + w, v) = 2 inner(u, v) + inner(w, v)",
+        difference(space.inner(x, 2 * u + w, v), 2 * space.inner(x, u, v) + space.inner(x, w, v)));
     const Vector euclidean = space.normal(x.size());
     const Vector gradient = space.riemannian_gradient(x, euclidean);
     space.expect_tangent("riemannian_gradient(e)", x, gradient);
@@ -164,10 +164,10 @@ void representatives(const Subject& subject) {
 }  // namespace
 
 std::vector<Check> geometry_checks() {
-  return {{"manifold.projection", &projection},   {"manifold.metric", &metric},
-          {"manifold.retraction", &retraction},   {"manifold.exp_log", &exp_log},
+  return {{"manifold.projection", &projection},    {"manifold.metric", &metric},
+          {"manifold.retraction", &retraction},    {"manifold.exp_log", &exp_log},
           {"manifold.distance", &distance_axioms}, {"manifold.small_steps", &small_steps},
-          {"manifold.large_steps", &large_steps}, {"manifold.representatives", &representatives}};
+          {"manifold.large_steps", &large_steps},  {"manifold.representatives", &representatives}};
 }
 
 }  // namespace manifork::conformance

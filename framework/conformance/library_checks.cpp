@@ -64,9 +64,11 @@ void matches_manifest(const Subject& subject) {
     }
     for (const mf_named_table& table : std::span(plugin.tables, plugin.table_count)) {
       // The C++ wrapper gives every loss its phases.
-      if (accepted.find(table.name) != nullptr || std::string_view(table.name) == MF_PHASES) continue;
-      throw run_error("the library has the table {}, which goes unused until the manifest offers it",
-                      table.name);
+      if (accepted.find(table.name) != nullptr || std::string_view(table.name) == MF_PHASES)
+        continue;
+      throw run_error(
+          "the library has the table {}, which goes unused until the manifest offers it",
+          table.name);
     }
   });
 }
@@ -129,8 +131,8 @@ void extensions(const Subject& subject) {
   for (const std::string& name : names) {
     const bool private_table = name.find('.') < name.find('/');
     if (private_table || std::ranges::find(known, name) != known.end()) continue;
-    throw run_error("unknown table {} (name one of your own as \"owner.table/1\"){}", in_quotes(name),
-                    suggest(name, known));
+    throw run_error("unknown table {} (name one of your own as \"owner.table/1\"){}",
+                    in_quotes(name), suggest(name, known));
   }
 }
 

@@ -15,7 +15,9 @@ struct Neighbourhood {
     x = space.point_near(rehearsal.problem().pooled_start());
     here = at(x);
     if (!here.finite()) {
-      throw run_error("the loss is not finite near its start; if it must be tuned first, fix the tuned options in the manifest's \"checks\"");
+      throw run_error(
+          "the loss is not finite near its start; if it must be tuned first, fix the tuned options "
+          "in the manifest's \"checks\"");
     }
     noise = 8 * mf::epsilon * std::abs(here.value) + here.value_noise;
     for (Vector& step : steps) step = space.step(x);
@@ -68,9 +70,9 @@ void hessian(const Subject& subject) {
   const ShardedLoss& loss = near.rehearsal.loss();
   const mf::Frame frame = mf::Frame::at(near.space, near.x);
   // With so many rows, a loss that smooths a kink does not.
-  const mf::Matrix sum =
-      mf::Sandwich::of_shard(loss.find(MF_SANDWICH), loss.shard(0).data.get(), frame, Index{1} << 60)
-          .hessian;
+  const mf::Matrix sum = mf::Sandwich::of_shard(loss.find(MF_SANDWICH), loss.shard(0).data.get(),
+                                                frame, Index{1} << 60)
+                             .hessian;
   const auto bend = [&](const Vector& v) {
     const Vector a = frame.dual.lazyProduct(v);
     return a.dot(sum.lazyProduct(a)) / loss.shard(0).weight;
@@ -143,8 +145,9 @@ void whole_job(const Subject& subject) {
 }  // namespace
 
 std::vector<Check> loss_checks() {
-  return {{"loss.gradient", &gradient},     {"loss.hessian", &hessian}, {"loss.curvature", &curvature},
-          {"loss.additivity", &additivity}, {"loss.weights", &weights}, {"loss.job", &whole_job}};
+  return {{"loss.gradient", &gradient},   {"loss.hessian", &hessian},
+          {"loss.curvature", &curvature}, {"loss.additivity", &additivity},
+          {"loss.weights", &weights},     {"loss.job", &whole_job}};
 }
 
 }  // namespace manifork::conformance

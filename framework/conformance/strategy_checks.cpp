@@ -38,8 +38,8 @@ void one_shard(const Subject& subject) {
          difference(finished_run(subject, sample).estimate, optimum_of(sample)), optimum_tolerance);
 }
 
-// Two tiny shards from the first cluster, and the second cluster in three unequal ones. Most rows and
-// most shards are in the second, so a weighted mean and a median both end there.
+// Two tiny shards from the first cluster, and the second cluster in three unequal ones. Most rows
+// and most shards are in the second, so a weighted mean and a median both end there.
 void unequal_shards(const Subject& subject) {
   Sample sample = sample_for(subject);
   sample.rows = sample.rows.middleRows(cluster_rows - 4, cluster_rows + 4).eval();

@@ -139,7 +139,8 @@ void fused_sums(const Subject& subject) {
       constexpr double step = 1e-4;
       const auto energy = [&](double t) {
         return fused_pass(space, space.exp(x, t * v), mf::as_batch(mf::VectorView(y)), kind)
-                   .distances.squaredNorm() / 2;
+                   .distances.squaredNorm() /
+               2;
       };
       const double ahead = energy(step);
       const double behind = energy(-step);

@@ -125,8 +125,8 @@ fs::path installation_prefix() {
   // For a program the loader knows only argv[0], which need not be a path.
   Dl_info unused;
   link_map* object = nullptr;
-  dladdr1(reinterpret_cast<void*>(&installation_prefix), &unused,
-          reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  dladdr1(reinterpret_cast<void*>(&installation_prefix), &unused, reinterpret_cast<void**>(&object),
+          RTLD_DL_LINKMAP);
   const bool in_library = object != nullptr && object->l_name[0] != '\0';
   const fs::path file = in_library ? fs::canonical(object->l_name) : boost::dll::program_location();
   return file.parent_path().parent_path();

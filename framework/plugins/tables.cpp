@@ -15,15 +15,28 @@ struct FirstForm {
   std::string_view functions;  // One letter each: required or optional.
 };
 
-constexpr FirstForm first_forms[] = {
-    {MF_MANIFOLD, "rrrrrrrrr"}, {MF_GEODESIC, "rrr"},   {MF_INVERSE_RETRACTION, "r"},
-    {MF_BASIS, "r"},            {MF_CENTROID, "rrr"},   {MF_TRANSPORT, "r"},
-    {MF_LAYOUT, "rr"},          {MF_EMBEDDING, "rrrrr"}, {MF_LOG_SUM, "r"},
-    {MF_CHORD_SUM, "r"},        {MF_LOSS, "rrrrro"},    {MF_START, "ror"},
-    {MF_COMPLETION, "rr"},      {MF_GUIDE, "rr"},       {MF_PHASES, "ooo"},
-    {MF_POSTERIOR, "rrorrr"},   {MF_SANDWICH, "rr"},    {MF_STATISTICS, "rrr"},
-    {MF_PREDICTOR, "rrrrr"},    {MF_READER, "rr"},      {MF_GENERATOR, "rrr"},
-    {MF_STRATEGY, "r"}};
+constexpr FirstForm first_forms[] = {{MF_MANIFOLD, "rrrrrrrrr"},
+                                     {MF_GEODESIC, "rrr"},
+                                     {MF_INVERSE_RETRACTION, "r"},
+                                     {MF_BASIS, "r"},
+                                     {MF_CENTROID, "rrr"},
+                                     {MF_TRANSPORT, "r"},
+                                     {MF_LAYOUT, "rr"},
+                                     {MF_EMBEDDING, "rrrrr"},
+                                     {MF_LOG_SUM, "r"},
+                                     {MF_CHORD_SUM, "r"},
+                                     {MF_LOSS, "rrrrro"},
+                                     {MF_START, "ror"},
+                                     {MF_COMPLETION, "rr"},
+                                     {MF_GUIDE, "rr"},
+                                     {MF_PHASES, "ooo"},
+                                     {MF_POSTERIOR, "rrorrr"},
+                                     {MF_SANDWICH, "rr"},
+                                     {MF_STATISTICS, "rrr"},
+                                     {MF_PREDICTOR, "rrrrr"},
+                                     {MF_READER, "rr"},
+                                     {MF_GENERATOR, "rrr"},
+                                     {MF_STRATEGY, "r"}};
 
 // The functions follow struct_size, which alignment widens to a pointer.
 size_t function_offset(size_t index) { return (1 + index) * sizeof(void*); }

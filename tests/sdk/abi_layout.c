@@ -4,7 +4,8 @@
 
 #include "manifork/abi.h"
 
-#define AT(type, member, offset) static_assert(offsetof(type, member) == (offset), #type "." #member)
+#define AT(type, member, offset) \
+  static_assert(offsetof(type, member) == (offset), #type "." #member)
 #define GROWS_FROM(type, size) static_assert(sizeof(type) >= (size), #type)
 #define FIXED_AT(type, size) static_assert(sizeof(type) == (size), #type)
 

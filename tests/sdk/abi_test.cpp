@@ -1,21 +1,23 @@
 // ABI 1 is frozen.
+#include "manifork/abi.h"
+
 #include <regex>
 
-#include "manifork/abi.h"
 #include "plugins/tables.hpp"
 #include "shell.hpp"
 
 namespace test::abi {
 
 TEST(Abi, HasItsLayoutInCAndCppUnderGccAndClang) {
-  for (const char* compiler : {"gcc -std=c11", "clang -std=c11", "g++ -x c++ -std=c++11",
-                               "clang++ -x c++ -std=c++20"}) {
+  for (const char* compiler :
+       {"gcc -std=c11", "clang -std=c11", "g++ -x c++ -std=c++11", "clang++ -x c++ -std=c++20"}) {
     // Then each header alone, which must include what it uses.
     shell(fmt::format(R"(cd '{}/sdk/include'
         compile() {{ {} -Wall -Wextra -Wpedantic -Werror -fsyntax-only -I . "$@"; }}
         compile ../../tests/sdk/abi_layout.c
         for header in manifork/abi/*.h; do echo "#include <$header>" >"$OLDPWD/${{header##*/}}.c"; done
-        compile "$OLDPWD"/*.h.c)", source_dir().string(), compiler));
+        compile "$OLDPWD"/*.h.c)",
+                      source_dir().string(), compiler));
   }
 }
 
@@ -26,10 +28,11 @@ std::string without_blanks(std::string text) {
 
 // Offsets cannot see a changed parameter or constant.
 TEST(Abi, EveryFrozenDeclarationStillBeginsItsCurrentOne) {
-  const std::string current = without_blanks(
-      shell(fmt::format("cd '{}'\ngcc -w -E -dD -P -I . manifork/abi.h", (source_dir() / "sdk/include").string())));
+  const std::string current = without_blanks(shell(fmt::format(
+      "cd '{}'\ngcc -w -E -dD -P -I . manifork/abi.h", (source_dir() / "sdk/include").string())));
   const std::string frozen = read_text(source_dir() / "tests/fixtures/frozen/abi1.h");
-  const std::regex declaration(R"((typedef struct \w+|enum) \{[^}]*|#define \w+ ".*"|typedef [^{;]*;)");
+  const std::regex declaration(
+      R"((typedef struct \w+|enum) \{[^}]*|#define \w+ ".*"|typedef [^{;]*;)");
   Index count = 0;
   for (std::sregex_iterator match(frozen.begin(), frozen.end(), declaration), end; match != end;
        ++match, ++count) {

@@ -18,8 +18,9 @@ TEST(New, EachProjectPassesAndItsJobGivesOneAnswerInCAndCpp) {
       const std::string name = fmt::format("my_{}", kind);
       remove_all(scratch() / name);
       ASSERT_EQ(cli(fmt::format("new {} {} --lang {}", kind, name, language)).status, 0);
-      EXPECT_EQ(read_text(fmt::format("{0}/{0}.{1}", name, language)),
-                read_text(source_dir() / fmt::format("sdk/templates/{}/plugin.{}", kind, language)));
+      EXPECT_EQ(
+          read_text(fmt::format("{0}/{0}.{1}", name, language)),
+          read_text(source_dir() / fmt::format("sdk/templates/{}/plugin.{}", kind, language)));
       const Outcome checked = cli(fmt::format("check {}/{}", built(language), name));
       EXPECT_EQ(checked.status, 0) << checked.out << checked.err;
       const Outcome ran = cli(fmt::format("run {}/job.json --plugins {}", name, built(language)));
@@ -75,7 +76,8 @@ TEST(Docs, ShowTheCodeThatIsCompiled) {
            {"checking-plugins", "examples/torus/conformance.cpp"},
            {"install", "examples/in_memory/main.cpp"}}) {
     const std::string code = read_text(source_dir() / file);
-    EXPECT_TRUE(!code.empty() && read_text(source_dir() / "docs" / (page + ".md")).find(code) != std::string::npos)
+    EXPECT_TRUE(!code.empty() &&
+                read_text(source_dir() / "docs" / (page + ".md")).find(code) != std::string::npos)
         << page << " does not show " << file;
   }
 }

@@ -30,7 +30,8 @@ TEST(RunJob, TakesMatrices) {
 
 TEST(RunJob, ThrowsAnInvalidArgumentThatNamesTheFault) {
   const std::vector<double> values = {1, 0, 0, 7};
-  const auto expect_refusal = [&](const char* job, const manifork::ArrayView& array, const char* cause) {
+  const auto expect_refusal = [&](const char* job, const manifork::ArrayView& array,
+                                  const char* cause) {
     EXPECT_THAT([&] { run_job(job, {.data = {array}}); },
                 testing::ThrowsMessage<std::invalid_argument>(HasSubstr(cause)));
   };

@@ -8,13 +8,16 @@ TEST(Install, AMovedTreeRunsJobsAndBuildsAPluginAndAProgram) {
   shell(fmt::format("'{}' --install '{}' --prefix first\nmv first 'moved tree'", CMAKE,
                     binary_dir().string()));
   const auto as_user = [](const std::string& script) {
-    return shell(fmt::format("unset MANIFORK_PLUGIN_PATH\ntree=\"$PWD/moved tree\"\n"
-                             "PATH=\"$tree/bin:$PATH\"\ncmake() {{ '{}' \"$@\"; }}\n{}", CMAKE, script));
+    return shell(
+        fmt::format("unset MANIFORK_PLUGIN_PATH\ntree=\"$PWD/moved tree\"\n"
+                    "PATH=\"$tree/bin:$PATH\"\ncmake() {{ '{}' \"$@\"; }}\n{}",
+                    CMAKE, script));
   };
   EXPECT_THAT(as_user(R"(manifork run "$tree/share/manifork/examples/airports.json")"),
               AllOf(HasSubstr("converged"), HasSubstr("moved tree/lib/manifork/plugins/sphere")));
   EXPECT_EQ(as_user(fmt::format(R"(grep -rlF -e '{}' -e '{}' "$tree/lib/cmake" || true)",
-                                source_dir().string(), binary_dir().string())), "");
+                                source_dir().string(), binary_dir().string())),
+            "");
 
   EXPECT_THAT(as_user(R"(manifork new manifold ratios --lang c
                          cd ratios

@@ -31,20 +31,23 @@ inline std::string pointwise_flaw(mf::Method method, bool regions) {
   using mf::Combiner;
   const bool committee = method.combiner == Combiner::bcm || method.combiner == Combiner::rbcm;
   if (!regions) {
-    return committee ? "these shards overlap, and a committee takes their experts to be "
-                       "independent at each point, so it oversmooths and its intervals for the "
-                       "function are too narrow; use spatial shards, \"joint\": true with bcm, or sum"
-                     : "";
+    return committee
+               ? "these shards overlap, and a committee takes their experts to be "
+                 "independent at each point, so it oversmooths and its intervals for the "
+                 "function are too narrow; use spatial shards, \"joint\": true with bcm, or sum"
+               : "";
   }
   if (committee) return "";
   const std::string remedy = "; use random shards, bcm, or sum";
   const bool product = method.combiner == Combiner::poe || method.combiner == Combiner::gpoe;
   if (product && method.tempering != mf::Tempering::none) {
     return "these shards hold different regions, so one expert decides each point, and tempering "
-           "makes it trust its rows too much and follow their noise" + remedy;
+           "makes it trust its rows too much and follow their noise" +
+           remedy;
   }
   return "these shards hold different regions, so at each point most experts know only the prior, "
-         "and they pull the prediction towards its mean" + remedy;
+         "and they pull the prediction towards its mean" +
+         remedy;
 }
 
 }  // namespace gp

@@ -13,7 +13,7 @@ namespace gp {
 // Pivoted Cholesky: each next point is the candidate that the earlier ones explain least, until
 // none has more than `tolerance` of its variance left. So K_zz is never singular.
 inline Batch select_points(Hyperparameters kernel, const Batch& candidates, Index most,
-                               double tolerance) {
+                           double tolerance) {
   kernel.variance = 1;
   const Covariance covariance(kernel, candidates, candidates);
   most = std::min(most, candidates.rows());
@@ -62,7 +62,8 @@ class Basis {
   Basis(Hyperparameters kernel, Batch points, double jitter = 0)
       : kernel_(std::move(kernel)),
         points_(std::move(points)),
-        factor_(covariance(points_).upper_plus(Vector::Constant(size(), jitter * kernel_.variance))) {}
+        factor_(
+            covariance(points_).upper_plus(Vector::Constant(size(), jitter * kernel_.variance))) {}
 
   Index size() const { return points_.rows(); }
   const Hyperparameters& kernel() const { return kernel_; }
@@ -110,7 +111,8 @@ struct BasisPosterior {
       const PanelRow uncertain = column_squares(panel.data(), basis.size());
       for (Index j = 0, i = p * panel_width; j < panel_width && i < inputs.rows(); ++j, ++i) {
         prediction.mean[i] = means[j];
-        prediction.variance[i] = std::max(basis.kernel().variance - explained[j], 0.0) + uncertain[j];
+        prediction.variance[i] =
+            std::max(basis.kernel().variance - explained[j], 0.0) + uncertain[j];
       }
     });
     return prediction;

@@ -15,7 +15,8 @@ namespace gp {
 // Keeps the distinct inputs of least hash among those that it is offered.
 class LeastHashes {
  public:
-  LeastHashes(uint64_t seed, Index inputs, Index most) : seed_(seed), inputs_(inputs), most_(most) {}
+  LeastHashes(uint64_t seed, Index inputs, Index most)
+      : seed_(seed), inputs_(inputs), most_(most) {}
 
   Index count() const { return std::ssize(kept_); }
 
@@ -60,8 +61,9 @@ inline Batch gather_candidates(const mf::Workshop<Shard>& workshop, uint64_t see
       message[0] = static_cast<double>(own[shard].count());
     });
     const Index longest = std::max<Index>(std::llround(counts.maxCoeff()), 1);
-    const Batch sent = shards.gather(
-        longest * inputs, [&](Index shard, mf::VectorSpan message) { own[shard].write(message.data()); });
+    const Batch sent = shards.gather(longest * inputs, [&](Index shard, mf::VectorSpan message) {
+      own[shard].write(message.data());
+    });
 
     LeastHashes all(seed, inputs, wanted);
     for (Index shard = 0; shard < shards.count(); ++shard) {

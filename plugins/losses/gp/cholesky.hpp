@@ -26,7 +26,8 @@ class Cholesky {
     for (Index first = 0; first < upper_.count(); first += group) {
       const Index count = std::min(group, upper_.count() - first);
       const Index finished = first * panel_width;
-      mf::parallel_for(count, [&](Index k) { solve_rows(upper_.panel(first + k), 0, 0, finished); });
+      mf::parallel_for(count,
+                       [&](Index k) { solve_rows(upper_.panel(first + k), 0, 0, finished); });
       for (Index p = first; p < first + count; ++p) {
         solve_rows(upper_.panel(p), 0, finished, p * panel_width);
         factorise_diagonal_block(p);
@@ -87,7 +88,8 @@ class Cholesky {
 
   // L^-1
   Panels inverse_factor() const {
-    Panels inverse = Panels::of(size(), size(), [](Index i, Index j) { return i == j ? 1.0 : 0.0; });
+    Panels inverse =
+        Panels::of(size(), size(), [](Index i, Index j) { return i == j ? 1.0 : 0.0; });
     mf::parallel_for(inverse.count(), [&](Index p) {
       solve_rows(inverse.panel(p), p * panel_width, p * panel_width, size());
     });
@@ -123,8 +125,9 @@ class Cholesky {
     double* block = upper_.panel(p) + p * panel_width * panel_width;
     for (Index i = 0; i < panel_width; ++i) {
       double* row = block + i * panel_width;
-      const PanelRow above = column_sums(
-          block, i, [&](Index k, auto /*entry*/) { return mf::simd::all(block[k * panel_width + i]); });
+      const PanelRow above = column_sums(block, i, [&](Index k, auto /*entry*/) {
+        return mf::simd::all(block[k * panel_width + i]);
+      });
       const double diagonal = row[i];
       for (Index j = 0; j < panel_width; ++j) row[j] -= known[i * panel_width + j] + above[j];
       // A smaller pivot is all rounding.

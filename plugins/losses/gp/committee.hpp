@@ -29,7 +29,9 @@ class Committee {
   // Whether the joint inputs left much unexplained in an expert that this process has asked.
   bool is_sparse() const { return sparse_; }
 
-  mf::Packing form() const { return {basis_ ? basis_->size() : inputs_.rows(), basis_.has_value()}; }
+  mf::Packing form() const {
+    return {basis_ ? basis_->size() : inputs_.rows(), basis_.has_value()};
+  }
 
   mf::Gaussian prior() const {
     const Index size = form().side;

@@ -23,7 +23,8 @@ class Generator {
     const Family family = family_named(context.text("kernel"));
     const Index freedom = family == Family::matern32 ? 3 : 5;
     for (Index k = 0; k < features && family != Family::rbf; ++k) {
-      frequencies_.col(k) *= std::sqrt(static_cast<double>(freedom)) / random.normal(freedom).norm();
+      frequencies_.col(k) *=
+          std::sqrt(static_cast<double>(freedom)) / random.normal(freedom).norm();
     }
     phases_ = random.uniform(features);
     amplitudes_ = random.normal(features) * std::sqrt(2 * context.number("variance") / features);

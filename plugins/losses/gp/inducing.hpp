@@ -35,7 +35,8 @@ class InducingSums {
     }
   }
 
-  InducingSums(const Basis& basis, Vector totals) : size_(basis.size()), totals_(std::move(totals)) {}
+  InducingSums(const Basis& basis, Vector totals)
+      : size_(basis.size()), totals_(std::move(totals)) {}
 
   double count() const { return totals_[0]; }
   double weight() const { return totals_[1]; }

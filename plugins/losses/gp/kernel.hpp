@@ -97,7 +97,8 @@ class Covariance {
   template <class Work>
   void with_family(Work work) const {
     if (family_ == Family::rbf) return work(std::integral_constant<Family, Family::rbf>());
-    if (family_ == Family::matern32) return work(std::integral_constant<Family, Family::matern32>());
+    if (family_ == Family::matern32)
+      return work(std::integral_constant<Family, Family::matern32>());
     work(std::integral_constant<Family, Family::matern52>());
   }
 

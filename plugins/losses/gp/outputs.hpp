@@ -52,8 +52,8 @@ struct Forecast {
 };
 
 // Each row with weight counts once. `baseline` is the mean of the training targets.
-inline void report_scores(const mf::Context& context, const Forecast& forecast, const mf::Rows& test,
-                          double baseline) {
+inline void report_scores(const mf::Context& context, const Forecast& forecast,
+                          const mf::Rows& test, double baseline) {
   const Batch rows = test.copy(0, test.count());
   double count = 0;
   double squares = 0;
@@ -72,7 +72,8 @@ inline void report_scores(const mf::Context& context, const Forecast& forecast, 
     covered += std::abs(error) <= forecast.half_width(i) ? 1 : 0;
   }
   if (!std::isfinite(squares + baseline_squares + log_density)) {
-    throw mf::bad_input("test: its targets are so far from the predictions that the scores overflow");
+    throw mf::bad_input(
+        "test: its targets are so far from the predictions that the scores overflow");
   }
   context.report("test_rmse", std::sqrt(squares / count));
   context.report("baseline_rmse", std::sqrt(baseline_squares / count));

@@ -117,7 +117,9 @@ class Tile {
     using namespace mf::simd;
     for (Index k = first * panel_width; k < last * panel_width; k += panel_width) {
       const Lanes row[3] = {load(b + k), load(b + k + lanes), load(b + k + 2 * lanes)};
-      each([&](Index r, Index v) { sums_[r][v] = hn::NegMulAdd(all(a[k + r]), row[v], sums_[r][v]); });
+      each([&](Index r, Index v) {
+        sums_[r][v] = hn::NegMulAdd(all(a[k + r]), row[v], sums_[r][v]);
+      });
     }
   }
 
@@ -213,7 +215,8 @@ PanelRow column_sums(const double* panel, Index rows, Factor factor) {
 }
 
 inline PanelRow column_dots(const double* panel, Index rows, const double* vector) {
-  return column_sums(panel, rows, [&](Index k, auto /*entry*/) { return mf::simd::all(vector[k]); });
+  return column_sums(panel, rows,
+                     [&](Index k, auto /*entry*/) { return mf::simd::all(vector[k]); });
 }
 
 inline PanelRow column_squares(const double* panel, Index rows) {

@@ -75,7 +75,8 @@ class Search {
   // A point holds log(value / size) for each open hyperparameter.
   Hyperparameters at(VectorView point) const {
     Vector values = given_.values();
-    for (Index k = 0; k < open_count(); ++k) values[open_[k]] = sizes_[open_[k]] * std::exp(point[k]);
+    for (Index k = 0; k < open_count(); ++k)
+      values[open_[k]] = sizes_[open_[k]] * std::exp(point[k]);
     return Hyperparameters::of(given_.family, values);
   }
 
@@ -140,7 +141,8 @@ class Search {
     const Score score = evidence_.score(at(point), true);
     if (!std::isfinite(score.log_likelihood)) return result;
     result.value = result.gradient.squaredNorm() / 2 - score.log_likelihood / score.rows;
-    for (Index k = 0; k < open_count(); ++k) result.gradient[k] -= score.gradient[open_[k]] / score.rows;
+    for (Index k = 0; k < open_count(); ++k)
+      result.gradient[k] -= score.gradient[open_[k]] / score.rows;
     remember(point, result.value);
     rows_ = score.rows;
     // A slope that moves no hyperparameter by more than a small part of its standard error.

@@ -35,7 +35,8 @@ inline CrossValidated cross_validate(const Histogram& histogram, const Kernel& k
                                      double widest) {
   const double n = histogram.count();
   const auto score = [&](double h) {
-    const double square = histogram.mean_over_pairs(h, [&](double u) { return kernel.convolved(u); });
+    const double square =
+        histogram.mean_over_pairs(h, [&](double u) { return kernel.convolved(u); });
     const double fit = histogram.mean_over_pairs(h, [&](double u) { return kernel.at(u); });
     return square - 2 * (n * fit - kernel.at(0) / h) / (n - 1);
   };
@@ -83,7 +84,8 @@ class Selector {
       if (name_ == "scott") {
         bandwidth[j] = survey.summary().unbiased_deviation()[j] * kernel_.rate(n, survey.width());
       } else if (name_ == "silverman") {
-        bandwidth[j] = survey.summary().unbiased_deviation()[j] * kernel_.normal_bandwidth(n, survey.width());
+        bandwidth[j] =
+            survey.summary().unbiased_deviation()[j] * kernel_.normal_bandwidth(n, survey.width());
       } else {
         const Histogram histogram(bins.segment(j * Nodes::message_size, Nodes::message_size), n);
         bandwidth[j] = from_histogram(histogram, survey, j);
@@ -121,7 +123,8 @@ class Selector {
     const double bandwidth = scale * kernel_.normal_bandwidth(n, survey.width());
     const double least = histogram.rounding() / 2;
     if (bandwidth < least) {
-      context_.warn("the column '", name, "' takes few distinct values, so its bandwidth is raised ",
+      context_.warn("the column '", name,
+                    "' takes few distinct values, so its bandwidth is raised ",
                     "to half the gap between them");
     } else if (tied) {
       context_.warn("half or more of the column '", name, "' is at one value, which no density ",

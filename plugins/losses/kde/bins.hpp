@@ -36,16 +36,16 @@ struct Nodes {
 
 // The messages of all columns, end to end.
 inline Vector bin(const mf::Rows& rows, const mf::Survey& survey) {
-  return rows.sum(rows.width() * Nodes::message_size,
-                  [&](const mf::Block& block, mf::VectorSpan sums) {
-                    for (Index j = 0; j < rows.width(); ++j) {
-                      const Nodes nodes(survey.extent(j));
-                      for (Index i = 0; i < block.count(); ++i) {
-                        nodes.add(block.values(i, j), block.weights != nullptr ? block.weights[i] : 1,
-                                  &sums[j * Nodes::message_size]);
-                      }
-                    }
-                  });
+  return rows.sum(
+      rows.width() * Nodes::message_size, [&](const mf::Block& block, mf::VectorSpan sums) {
+        for (Index j = 0; j < rows.width(); ++j) {
+          const Nodes nodes(survey.extent(j));
+          for (Index i = 0; i < block.count(); ++i) {
+            nodes.add(block.values(i, j), block.weights != nullptr ? block.weights[i] : 1,
+                      &sums[j * Nodes::message_size]);
+          }
+        }
+      });
 }
 
 // One column's binned distribution. Lengths are in steps between nodes.
@@ -98,7 +98,8 @@ class Histogram {
   double quantile(double level) const {
     const double rank = level * (count_ - 1);
     const double lower = std::floor(rank);
-    return (lower + 1 - rank) * order_statistic(lower) + (rank - lower) * order_statistic(lower + 1);
+    return (lower + 1 - rank) * order_statistic(lower) +
+           (rank - lower) * order_statistic(lower + 1);
   }
 
   // The mean place of the weight between rank / n and (rank + 1) / n.

@@ -15,8 +15,8 @@ inline mf::Batch listed_points(const mf::Context& context, Index width) {
     const Vector point =
         context.is_list(key) ? context.numbers(key) : Vector::Constant(1, context.number(key));
     if (point.size() != width) {
-      throw mf::bad_input("loss.at[", i, "]: expected a point with a number for each of the ", width,
-                          " columns, found ", point.size());
+      throw mf::bad_input("loss.at[", i, "]: expected a point with a number for each of the ",
+                          width, " columns, found ", point.size());
     }
     points.row(i) = point;
   }
@@ -42,8 +42,7 @@ inline mf::Batch grid_points(const mf::Survey& survey, const Vector& bandwidth, 
   Index repeats = points.rows();
   for (Index j = 0; j < survey.width(); ++j) {
     const mf::Extent& extent = survey.extent(j);
-    const double low =
-        std::max(extent.least, extent.low - 8 * extent.scale) - 3 * bandwidth[j];
+    const double low = std::max(extent.least, extent.low - 8 * extent.scale) - 3 * bandwidth[j];
     const double high =
         std::min(extent.greatest, extent.high + 8 * extent.scale) + 3 * bandwidth[j];
     repeats /= size;

@@ -67,8 +67,12 @@ static mf_status evaluate(const void* self, const void* shard, const double* x, 
 const mf_plugin* mf_plugin_entry(uint32_t host_abi_version) {
   static const mf_loss_table core = {sizeof core, create, free, space, prepare, release, evaluate};
   static const mf_named_table tables[] = {{MF_LOSS, &core}};
-  static const mf_plugin plugin = {sizeof plugin, MF_ABI_VERSION, MF_PLUGIN_NAME, MF_PLUGIN_VERSION,
-                                   sizeof tables / sizeof *tables, tables};
+  static const mf_plugin plugin = {sizeof plugin,
+                                   MF_ABI_VERSION,
+                                   MF_PLUGIN_NAME,
+                                   MF_PLUGIN_VERSION,
+                                   sizeof tables / sizeof *tables,
+                                   tables};
   return host_abi_version >= MF_ABI_VERSION ? &plugin : NULL;
 }
 

@@ -108,8 +108,12 @@ const mf_plugin* mf_plugin_entry(uint32_t host_abi_version) {
                                          .random_point = random_point};
   static const mf_geodesic_table geodesic = {sizeof geodesic, exponential, logarithm, distance};
   static const mf_named_table tables[] = {{MF_MANIFOLD, &core}, {MF_GEODESIC, &geodesic}};
-  static const mf_plugin plugin = {sizeof plugin, MF_ABI_VERSION, MF_PLUGIN_NAME, MF_PLUGIN_VERSION,
-                                   sizeof tables / sizeof *tables, tables};
+  static const mf_plugin plugin = {sizeof plugin,
+                                   MF_ABI_VERSION,
+                                   MF_PLUGIN_NAME,
+                                   MF_PLUGIN_VERSION,
+                                   sizeof tables / sizeof *tables,
+                                   tables};
   return host_abi_version >= MF_ABI_VERSION ? &plugin : NULL;
 }
 

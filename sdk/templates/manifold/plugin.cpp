@@ -18,7 +18,8 @@ class Positive {
   }
 
   static Vector project(VectorView x) {
-    if (!x.allFinite() || x.minCoeff() < 1e-300) throw mf::out_of_domain("a number is out of range");
+    if (!x.allFinite() || x.minCoeff() < 1e-300)
+      throw mf::out_of_domain("a number is out of range");
     return x;
   }
 
@@ -36,7 +37,9 @@ class Positive {
     return project(x.array() * (v.array() / x.array()).exp());
   }
 
-  static Vector log(VectorView x, VectorView y) { return x.array() * (y.array() / x.array()).log(); }
+  static Vector log(VectorView x, VectorView y) {
+    return x.array() * (y.array() / x.array()).log();
+  }
 
   Vector random_point(mf::Random& random) const { return random.normal(size_).array().exp(); }
 

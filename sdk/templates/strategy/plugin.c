@@ -71,7 +71,11 @@ static mf_status run(const mf_context* context, const mf_problem* problem, doubl
 const mf_plugin* mf_plugin_entry(uint32_t host_abi_version) {
   static const mf_strategy_table core = {sizeof core, run};
   static const mf_named_table tables[] = {{MF_STRATEGY, &core}};
-  static const mf_plugin plugin = {sizeof plugin, MF_ABI_VERSION, MF_PLUGIN_NAME, MF_PLUGIN_VERSION,
-                                   sizeof tables / sizeof *tables, tables};
+  static const mf_plugin plugin = {sizeof plugin,
+                                   MF_ABI_VERSION,
+                                   MF_PLUGIN_NAME,
+                                   MF_PLUGIN_VERSION,
+                                   sizeof tables / sizeof *tables,
+                                   tables};
   return host_abi_version >= MF_ABI_VERSION ? &plugin : NULL;
 }

@@ -17,7 +17,8 @@ mf::Solution descend(const mf::Context& context, const mf::Problem& problem) {
     if (space.norm(point, here.gradient) <= problem.tolerance()) return {point, MF_CONVERGED};
     mf::Vector next;
     mf::Evaluation there;
-    const bool moved = mf::within_domain([&] { next = space.retract(point, -rate * here.gradient); });
+    const bool moved =
+        mf::within_domain([&] { next = space.retract(point, -rate * here.gradient); });
     if (moved) there = problem.evaluate_pooled(next);
     // Near the optimum, rounding alone can raise the loss.
     if (moved && there.value <= here.value + 1e-14 * std::abs(here.value)) {

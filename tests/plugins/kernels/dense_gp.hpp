@@ -16,7 +16,9 @@ struct Law {
   Matrix covariance;
 };
 
-inline Matrix inverse(const Matrix& a) { return a.llt().solve(Matrix::Identity(a.rows(), a.rows())); }
+inline Matrix inverse(const Matrix& a) {
+  return a.llt().solve(Matrix::Identity(a.rows(), a.rows()));
+}
 
 // Rows hold inputs and then a target.
 struct Process {
@@ -26,7 +28,8 @@ struct Process {
   double noise = 0.05;
 
   static Process fitted(const std::string& kernel, const Json& metrics) {
-    return {kernel, numbers(metrics["length_scale"]), metrics["variance"], metrics["noise_variance"]};
+    return {kernel, numbers(metrics["length_scale"]), metrics["variance"],
+            metrics["noise_variance"]};
   }
 
   Json loss() const {

@@ -56,7 +56,8 @@ TEST(GpExperts, ProductsAndCommitteesFollowTheirFormulas) {
           return g(w, v) * (1 / v - removed);
         });
     const Array weighted = data.total(
-        tempering, [&](double w, const Array& m, const Array& v) -> Array { return g(w, v) * m / v; });
+        tempering,
+        [&](double w, const Array& m, const Array& v) -> Array { return g(w, v) * m / v; });
     expect_law(run(data.job(name)), weighted / precision, 1 / precision);
   }
 }
@@ -72,7 +73,9 @@ TEST(GpExperts, AveragesAreAveragedKernelRidge) {
     const Vector coefficients = inverse(k) * Vector(rows.col(2));
     ridge += Divided::share(j) * (data.process.covariance(data.held_out, rows) * coefficients);
   }
-  const auto deviation = [](double w, const Array&, const Array& v) -> Array { return w * v.sqrt(); };
+  const auto deviation = [](double w, const Array&, const Array& v) -> Array {
+    return w * v.sqrt();
+  };
   const auto variance = [](double w, const Array&, const Array& v) -> Array { return w * w * v; };
   expect_law(run(data.job("wasp")), ridge, data.total("likelihood", deviation).square());
   expect_law(run(data.job(json(R"({"name": "bayes", "combiner": "average"})"))), ridge,
@@ -156,7 +159,8 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST_P(EachMethod, RanksAndTheSavedModelAgreeWithOneProcess) {
   const Json job = with(with(Divided().job("sum"), R"({"loss": {"noise_variance": null,
-    "length_scale": null, "standardize": true}})"), GetParam());
+    "length_scale": null, "standardize": true}})"),
+                        GetParam());
   const Json alone = run(job);
   const Outcome ranks = cli_run(job, 2, "--out saved");
   ASSERT_EQ(ranks.status, 0) << ranks.err;
@@ -170,8 +174,8 @@ TEST_P(EachMethod, RanksAndTheSavedModelAgreeWithOneProcess) {
   for (const std::string& text : {predicted.out, read_text(scratch() / "saved/predictions.csv")}) {
     const auto table = parse_csv(text);
     ASSERT_EQ(table.size(), 28);
-    EXPECT_THAT(table[0],
-                testing::ElementsAre("mean", "latent_variance", "noisy_variance", "lower", "upper"));
+    EXPECT_THAT(table[0], testing::ElementsAre("mean", "latent_variance", "noisy_variance", "lower",
+                                               "upper"));
     for (size_t i = 0; i < 27; ++i) {
       const double mean = result["estimate"][i];
       const double noisy = result["uncertainty"]["noisy_variance"][i];

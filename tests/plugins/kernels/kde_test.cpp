@@ -48,8 +48,8 @@ TEST(Kde, IsTheWeightedSumOfProductKernelsOfEachOrder) {
 }
 
 TEST(Kde, CollinearPointsAreFineWithAGivenBandwidth) {
-  const Json result = run(
-      job_of(Batch{{0, 0}, {1, 1}, {2, 2}}, R"({"loss": {"bandwidth": 1, "at": [[1, 1], [1e300, 0]]}})"));
+  const Json result = run(job_of(Batch{{0, 0}, {1, 1}, {2, 2}},
+                                 R"({"loss": {"bandwidth": 1, "at": [[1, 1], [1e300, 0]]}})"));
   EXPECT_NEAR(result["metrics"]["density"][0], 0.09208486871351122, 1e-14);
   EXPECT_EQ(result["metrics"]["density"][1], 0);
 }
@@ -72,8 +72,9 @@ TEST(Kde, SelectorsAreNearTheOptimumOnNormalData) {
   const double fourth = std::pow(8.0 * 27 / (105 * 5e4), 1 / 9.0);
   EXPECT_NEAR(bandwidth(rows, R"({"loss": {"order": 4}})") / fourth, 1, 0.06);
   const Json plane = run(job_of(normal_rows(50'000, 2, 3), R"({"loss": {"at": [[0, 0]]}})"));
-  EXPECT_LT(gap(numbers(plane["metrics"]["bandwidth"]), Vector::Constant(2, std::pow(5e4, -1 / 6.0))),
-            0.006);
+  EXPECT_LT(
+      gap(numbers(plane["metrics"]["bandwidth"]), Vector::Constant(2, std::pow(5e4, -1 / 6.0))),
+      0.006);
 }
 
 double mean_over_pairs(const Batch& rows, const std::function<double(double)>& f) {
@@ -109,7 +110,8 @@ TEST(Kde, BinnedSelectorsMatchTheirFormulasOnTheRows) {
     });
   };
   const double chosen = bandwidth(rows, R"({"loss": {"bandwidth": "lscv"}})");
-  for (const double factor : {0.5, 0.95, 1.05, 2.0}) EXPECT_LT(score(chosen), score(factor * chosen));
+  for (const double factor : {0.5, 0.95, 1.05, 2.0})
+    EXPECT_LT(score(chosen), score(factor * chosen));
 
   rows(0, 0) = 100;  // Now R's rule goes by the quartiles.
   const Batch order = sorted(rows);
@@ -178,7 +180,8 @@ TEST(Kde, BadJobsAreRefusedWithTheirCause) {
       {R"({"loss": {"at": [[1, 2], 3]}})", "loss.at[1]"},
       {R"({"loss": {"at": [[1, 2]], "grid": 9}})", "found both"},
       {R"({"loss": {"grid": 2000}})", "loss.grid"}};
-  for (const auto& [changes, cause] : cases) EXPECT_THAT(refusal(with(job, changes)), HasSubstr(cause));
+  for (const auto& [changes, cause] : cases)
+    EXPECT_THAT(refusal(with(job, changes)), HasSubstr(cause));
   EXPECT_EQ(cli_run(job, 2).status, 2);
 }
 

@@ -65,7 +65,8 @@ TEST(Airfoil, TheDefaultIsAsGoodAsTheExactProcess) {
   // The file is sorted by its inputs, so these shards are regions.
   const Json result =
       run(with(airfoil("gp"), R"({"shards": 4, "data": {"columns": [0, 1, 2, 3, 4, 5]}})"));
-  EXPECT_LT(result["metrics"]["test_rmse"], 1.1 * expected("airfoil")["exact"]["rmse"].get<double>());
+  EXPECT_LT(result["metrics"]["test_rmse"],
+            1.1 * expected("airfoil")["exact"]["rmse"].get<double>());
   EXPECT_NEAR(result["metrics"]["coverage"], 0.95, 0.03);
   EXPECT_THAT(result["warnings"], testing::IsEmpty());
 }

@@ -83,7 +83,8 @@ TEST_P(Geometry, MeanCurvatureIsThatOfTheSquaredDistance) {
       const Vector v = step * basis.row(i);
       const double ahead = pass(space.exp(x, v), y, kind).distances[0];
       const double behind = pass(space.exp(x, -v), y, kind).distances[0];
-      trace += ((ahead * ahead + behind * behind) / 2 - std::pow(here.distances[0], 2)) / (step * step);
+      trace +=
+          ((ahead * ahead + behind * behind) / 2 - std::pow(here.distances[0], 2)) / (step * step);
     }
     // The chords of SPD matrices tell only the order of magnitude.
     const std::string& label = GetParam().label;

@@ -34,8 +34,8 @@ struct JobResult {
 };
 
 // `job` is the text of a job file, with paths relative to the working folder. It runs in this
-// process alone, and leaves MPI and signals to the program. Throws std::invalid_argument if the job,
-// the data or a plugin is wrong, and std::runtime_error if the run fails.
+// process alone, and leaves MPI and signals to the program. Throws std::invalid_argument if the
+// job, the data or a plugin is wrong, and std::runtime_error if the run fails.
 __attribute__((visibility("default"))) JobResult run_job(std::string_view job,
                                                          const JobInputs& inputs = {});
 
