@@ -11,12 +11,14 @@ namespace test::faults {
 
 using namespace std::chrono_literals;
 
-// Steepest descent on uneven columns takes hundreds of rounds.
+// Steepest descent on uneven columns takes hundreds of rounds, and the slow shard makes each last
+// on any machine.
 Json slow_job() {
-  Batch rows = normal_rows(60'000, 11, 0);
+  Batch rows = normal_rows(6'000, 11, 0);
   for (Index j = 0; j < 10; ++j) rows.col(j) *= std::pow(0.8, j);
   write_npy("r.npy", rows);
-  return json(R"({"loss": "least_squares", "strategy": {"name": "allreduce", "solver": "descent"},
+  return json(R"({"loss": {"name": "least_squares", "slow_shard": 0},
+      "strategy": {"name": "allreduce", "solver": "descent"},
       "data": {"path": "r.npy"}, "shards": 6, "stop": {"max_rounds": 1e5, "tolerance": 1e-10}})");
 }
 

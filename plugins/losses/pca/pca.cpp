@@ -65,8 +65,9 @@ class Pca {
 
   Vector summarise(const Shard& shard) const {
     if (shard.rows.shard() != leader_ || !model_.has_sample()) return Vector::Zero(space_.size());
-    return mf::flatten(
-        model_.first_guess(as_rows(space_.random_point(context_.seed()))).transpose());
+    const Matrix guess = model_.first_guess(as_rows(space_.random_point(context_.seed())));
+    // In its written basis, since the signs of eigenvectors depend on rounding.
+    return space_.write(mf::flatten(guess.transpose()));
   }
 
   Vector start(VectorView summary) const { return space_.project(summary); }

@@ -128,7 +128,8 @@ class Grassmann {
     }
   }
 
-  Vector centroid(VectorView mean) const { return flatten(sketch_.leading_subspace(mean)); }
+  // In its written basis, since the signs of eigenvectors depend on rounding.
+  Vector centroid(VectorView mean) const { return write(flatten(sketch_.leading_subspace(mean))); }
 
   mf_curvature add_logs(VectorView x, BatchView points, const Weigh& weigh, VectorSpan sum) const {
     return sum_logs(points, weigh, sum, [&](VectorView y, VectorSpan log) {

@@ -1,7 +1,7 @@
 /* Statuses, errors and shapes, and the rules that hold for every table.
  *
  * - A table begins with struct_size, which whoever fills it sets to its sizeof. It only grows at
- * its end, and MF_ABI_VERSION rises when one does. A struct without struct_size never changes.
+ *   its end, and MF_ABI_VERSION rises when one does. A struct without struct_size never changes.
  * - Every function in a table must be there, unless its comment says that it may be NULL.
  * - The caller owns every array, and no callee keeps one past the call unless its comment says so.
  * - Whoever creates an object destroys it.
