@@ -126,7 +126,8 @@ mf::Vector ShardedLoss::start(mf::VectorView summary) const {
   const bool found = start_ != nullptr && mf::within_domain([&] {
                        mf::call(start_->start, self_.get(), summary.data(), point.data());
                      });
-  return found ? point : space().random_point(seed());
+  // Not from the seed itself, from which a generator draws its true parameters.
+  return found ? point : space().random_point(mf::mix(seed() + 1));
 }
 
 mf::Vector ShardedLoss::start(const Prepared& rows) const {
