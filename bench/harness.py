@@ -40,7 +40,9 @@ def generate(kind: str, path: Path, **options: object) -> None:
 def run_once(job: Path, ranks: int, arguments: Sequence[str]) -> Run:
     memory = job.with_suffix(".memory")
     memory.write_text("")
-    launcher = ["mpirun", "--allow-run-as-root", "-np", str(ranks)] if ranks > 1 else []
+    launcher = (
+        ["mpirun", "--allow-run-as-root", "--oversubscribe", "-np", str(ranks)] if ranks > 1 else []
+    )
     meter = ["/usr/bin/time", "--format=%M", "--append", f"--output={memory}"]
     command = [*launcher, *meter, str(MANIFORK), "run", str(job), *arguments]
     start = time.perf_counter()

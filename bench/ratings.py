@@ -48,8 +48,8 @@ def main(folder: Path) -> None:
         seconds, rmse = run.solve_seconds, run.result["metrics"]["test_rmse"]
         rows.append([name, seconds, seconds / ours, f"{rmse:.4f}", run.process_seconds])
     if shutil.which("Rscript"):
-        seconds, rmse = rsparse(folder, 7, 6)
-        rows.append(["rsparse, lambda = 7, 6 sweeps", seconds, seconds / ours, f"{rmse:.4f}", ""])
+        seconds, rmse = rsparse(folder, 6, 6)
+        rows.append(["rsparse, lambda = 6, 6 sweeps", seconds, seconds / ours, f"{rmse:.4f}", ""])
     else:
         print("R with rsparse is not installed, so it is left out")
     harness.print_table("W3", ["", "solve, s", "ratio", "test RMSE", "process, s"], rows)

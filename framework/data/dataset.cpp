@@ -291,6 +291,11 @@ void Dataset::release_rows() {
   for (Labels& labels : table_.labels) labels.codes.resize(0);
 }
 
+void Dataset::release_names() {
+  for (Labels& labels : table_.labels) labels.names = std::vector<std::string>();
+  malloc_trim(0);
+}
+
 void Dataset::naming_rows(Index shard, const std::function<void()>& work) const {
   try {
     work();

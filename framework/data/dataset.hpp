@@ -54,6 +54,9 @@ class Dataset {
   // Frees the numbers and codes, once a loss with labels has made its own copy.
   void release_rows();
 
+  // Frees the labels' names where only their codes are needed, as for held-out rows.
+  void release_names();
+
   // Throws if rows that stream from disk could not be read, or filled the memory. Plugins got NaN
   // for them, since the call that hands them rows has no way to fail.
   void check_reads() const;

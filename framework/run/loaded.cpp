@@ -71,6 +71,7 @@ Loaded::Loaded(const Job& job, Session& session, bool first_rows_only)
     }
   }
   if (!session.folder.empty()) checkpoint.emplace(job, *data, test.get(), session);
+  if (test) test->release_names();
   if (generator) truth = generator->truth();
   create_loss(job);
 }
