@@ -6,7 +6,7 @@
 
 #include "job/job.schema.hpp"
 #include "job/paths.hpp"
-#include "manifork/abi/loss_options.h"
+#include "manifork/abi.h"
 #include "support/limits.hpp"
 #include "support/schema.hpp"
 #include "support/text.hpp"
@@ -127,6 +127,12 @@ Job::Job(const Json& given, const fs::path& folder, const Registry& registry, Jo
   stop = {document["stop"]["tolerance"], document["stop"]["max_rounds"],
           document["stop"].value("max_seconds", std::numeric_limits<double>::infinity())};
   if (document.contains("uncertainty")) level = document["uncertainty"]["level"].get<double>();
+  // A posterior is combined over shards, so a group's region needs the sandwich.
+  const bool has_region =
+      loss.manifest->offers(MF_SANDWICH) || (loss.manifest->offers(MF_POSTERIOR) && !grouped);
+  if (level && loss.manifest->offers("gradient") && !has_region) {
+    throw input_error("uncertainty: the loss '{}' gives none", loss.manifest->name);
+  }
   further_starts = document["further_starts"];
   seed = document["seed"];
 }

@@ -1,6 +1,5 @@
 #include "run/fitting.hpp"
 
-#include "manifork/abi/posterior.h"
 #include "manifork/abi/sandwich.h"
 #include "run/groups.hpp"
 #include "run/rivals.hpp"
@@ -26,8 +25,7 @@ Fitting::Fitting(const Job& job, Loaded& loaded, Session& session)
                 .model = result_.model ? result_.model->table() : nullptr,
                 .shard =
                     [](void* self, int64_t shard) {
-                      const Prepared* rows = static_cast<Fitting*>(self)->loss_.find_shard(shard);
-                      return rows != nullptr ? rows->data.get() : nullptr;
+                      return static_cast<Fitting*>(self)->loss_.plugin_shard(shard);
                     },
                 .solve =
                     [](void* self, double* point, mf_evaluation* pooled, mf_error* error) {
@@ -49,11 +47,6 @@ Fitting::Fitting(const Job& job, Loaded& loaded, Session& session)
     result_.model->names = loaded.data->table().names;
     result_.model->label_names = loaded.data->table().label_names;
     result_.model->dictionaries = loaded.data->dictionaries();
-  }
-  const Manifest& manifest = loss_.manifest();
-  if (job.level && manifest.offers("gradient") && !manifest.offers(MF_SANDWICH) &&
-      !manifest.offers(MF_POSTERIOR)) {
-    throw input_error("{}: uncertainty: the loss '{}' gives none", job.source, manifest.name);
   }
   session.progress.begin("checking the rows");
   loss_.prepare_shards();
@@ -91,7 +84,8 @@ void Fitting::fit_pooled() {
     if (!warning.empty()) report.warn(warning);
   }
   // A Bayesian strategy has reported its own region.
-  if (job_.level && fit.finished() && fit.at && !report.sections().contains("uncertainty")) {
+  const bool wants_region = job_.level && !report.sections().contains("uncertainty");
+  if (wants_region && fit.finished() && fit.at && loss_.manifest().offers(MF_SANDWICH)) {
     report.set("/uncertainty", pooled_uncertainty(problem_->view(), fit.point, *job_.level));
   }
 

@@ -103,8 +103,7 @@ mf_problem HostedProblem::make_table() {
             return static_cast<HostedProblem*>(self)->loss_.find(table);
           },
       .shard = [](void* self, int64_t shard) -> const void* {
-        const Prepared* rows = static_cast<HostedProblem*>(self)->loss_.find_shard(shard);
-        return rows != nullptr ? rows->data.get() : nullptr;
+        return static_cast<HostedProblem*>(self)->loss_.plugin_shard(shard);
       }};
 }
 

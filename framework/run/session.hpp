@@ -21,7 +21,7 @@ struct Session {
   std::atomic<bool> solving = false;
   std::atomic<bool> interrupted = false;
 
-  // Collective.
+  // Collective even if a count is given, since another rank may have been given none.
   int thread_count() const { return threads.value_or(default_threads(team)); }
 };
 

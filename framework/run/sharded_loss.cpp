@@ -72,6 +72,11 @@ const Prepared& ShardedLoss::shard(Index shard) const {
   throw run_error("a plugin asked for shard {}, of which this process has no data", shard);
 }
 
+void* ShardedLoss::plugin_shard(Index shard) const {
+  const Prepared* rows = find_shard(shard);
+  return rows != nullptr ? rows->data.get() : nullptr;
+}
+
 mf::Evaluation ShardedLoss::terms(const Prepared& rows, mf::VectorView point) const {
   mf::Evaluation at = mf::Evaluation::receive(
       space().size(),

@@ -44,6 +44,9 @@ class ShardedLoss {
   const Prepared* find_shard(Index shard) const;
   const Prepared& shard(Index shard) const;
 
+  // The plugin's own object for such a shard, or nullptr.
+  void* plugin_shard(Index shard) const;
+
   // Weighted means that add up over shards; of infinite value outside the loss's domain.
   mf::Evaluation terms(const Prepared& rows, mf::VectorView point) const;
   Index extra_size() const;

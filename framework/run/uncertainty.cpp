@@ -6,14 +6,6 @@
 namespace manifork {
 namespace {
 
-mf_interface sandwich_table(const mf::Problem& problem) {
-  const mf_interface found = problem.find(MF_SANDWICH);
-  if (found.table == nullptr) {
-    throw input_error("uncertainty: the loss does not offer {}, which it needs", MF_SANDWICH);
-  }
-  return found;
-}
-
 Json describe_region(mf::Sandwich sums, const mf::Frame& frame, Index rows, double weight,
                      double level) {
   mf::require_rows_for_region(rows, sums.effective_rows(weight), frame.dimension());
@@ -34,7 +26,7 @@ Json describe_region(mf::Sandwich sums, const mf::Frame& frame, Index rows, doub
 }  // namespace
 
 Json pooled_uncertainty(const mf::Problem& problem, mf::VectorView point, double level) {
-  const mf_interface loss = sandwich_table(problem);
+  const mf_interface loss = problem.find(MF_SANDWICH);
   const mf::Shards& shards = problem.shards();
   const mf::Frame frame = mf::Frame::at(problem.space(), point);
   Index rows = 0;
@@ -51,7 +43,7 @@ Json pooled_uncertainty(const mf::Problem& problem, mf::VectorView point, double
 
 Json shard_uncertainty(const mf::Problem& problem, Index shard, mf::VectorView point,
                        double level) {
-  const mf_interface loss = sandwich_table(problem);
+  const mf_interface loss = problem.find(MF_SANDWICH);
   const mf::Shards& shards = problem.shards();
   const mf::Frame frame = mf::Frame::at(problem.space(), point);
   const Index rows = shards.rows(shard);
