@@ -46,6 +46,11 @@ void convert_cells(const CellLayout& layout, const std::byte* data, Index rows, 
         out[i * width + j] = cell<T, swapped>(column + i * Index{sizeof(T)});
       }
     }
+  } else if (layout.adjacent && layout.native_doubles && width >= 8) {
+    for (Index i = 0; i < rows; ++i) {
+      std::memcpy(out + i * width, data + i * layout.row_stride + layout.column_offsets[0],
+                  width * sizeof(double));
+    }
   } else {
     for (Index i = 0; i < rows; ++i, data += layout.row_stride) {
       for (const Index offset : layout.column_offsets) *out++ = cell<T, swapped>(data + offset);
@@ -80,13 +85,13 @@ std::shared_ptr<const CellLayout> CellLayout::make(std::string_view type, Index 
   }
   const NumberType& number = found->second;
   const bool swapped = type[0] == (std::endian::native == std::endian::little ? '>' : '<');
-  bool dense = row_stride == std::ssize(column_offsets) * number.size;
-  for (Index j = 0; j < std::ssize(column_offsets); ++j) {
-    dense = dense && column_offsets[j] == j * number.size;
-  }
-  return std::make_shared<CellLayout>(
-      CellLayout{std::string(type), row_stride, std::move(column_offsets), number.size, dense,
-                 !swapped && found->first == "f8", swapped ? number.swapped : number.native});
+  const auto apart = [&](Index left, Index right) { return right - left != number.size; };
+  const bool adjacent = std::ranges::adjacent_find(column_offsets, apart) == column_offsets.end();
+  const bool dense = adjacent && row_stride == std::ssize(column_offsets) * number.size &&
+                     (column_offsets.empty() || column_offsets[0] == 0);
+  return std::make_shared<CellLayout>(CellLayout{
+      std::string(type), row_stride, std::move(column_offsets), number.size, adjacent, dense,
+      !swapped && found->first == "f8", swapped ? number.swapped : number.native});
 }
 
 std::shared_ptr<const CellLayout> CellLayout::dense_rows(std::string_view type, Index width) {

@@ -26,7 +26,8 @@ struct CellLayout {
   Index row_stride;                   // In bytes.
   std::vector<Index> column_offsets;  // In bytes.
   Index item_bytes;
-  bool dense;  // Rows lie end to end, with their columns in order.
+  bool adjacent;  // A row's columns lie side by side, in order.
+  bool dense;     // So do the rows.
   bool native_doubles;
   Convert convert;
 };

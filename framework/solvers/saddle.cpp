@@ -41,7 +41,7 @@ Bend least_bend(const Search& search) {
 }  // namespace
 
 Stationary leave_saddle(Search& search) {
-  const mf::Evaluation at = search.current().at;
+  const mf::Evaluation& at = search.current().at;
   const double reach = std::min(mf::length_scale(at), search.longest_step());
   if (!(reach > 0) || search.space().dimension() == 0) return Stationary::minimum;
   const double negligible = 1e-5 * std::abs(at.value) / (reach * reach);

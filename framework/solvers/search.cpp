@@ -39,14 +39,20 @@ double extrapolate(const Trial& before, const Trial& last) {
 }  // namespace
 
 Search::Search(const mf::Objective& objective, const mf::SolverSettings& settings, mf::Vector start)
-    : objective_(objective), settings_(settings), current_{std::move(start), {}} {
-  current_.at = objective.evaluate(current_.point);
-  if (!current_.at.finite()) throw run_error("the loss or its gradient is not finite at the start");
+    : objective_(objective), settings_(settings) {
+  mf::Evaluation at = objective.evaluate(start);
+  if (!at.finite()) throw run_error("the loss or its gradient is not finite at the start");
+  move_to({std::move(start), std::move(at)});
   try_shortcut();
 }
 
+void Search::move_to(Iterate next) {
+  current_ = std::move(next);
+  resolution_ = mf::resolution(space(), current_.point);
+}
+
 Iterate Search::evaluate_at(mf::VectorView step) const {
-  Iterate next{current_.point, {mf::infinity, mf::Vector::Zero(space().size())}};
+  Iterate next{{}, {mf::infinity, {}}};
   mf::within_domain([&] {
     next.point = space().retract(current_.point, step);
     if (!next.point.allFinite()) return;
@@ -68,8 +74,7 @@ double Search::step_scale() const {
 double Search::value_noise() const {
   const mf::Evaluation& at = current_.at;
   const double typical_slope = at.mean_curvature > 0 ? at.mean_curvature * mf::length_scale(at) : 0;
-  return at.value_noise + 1e-12 * std::abs(at.value) +
-         8 * typical_slope * mf::resolution(space(), current_.point);
+  return at.value_noise + 1e-12 * std::abs(at.value) + 8 * typical_slope * resolution_;
 }
 
 // With badly scaled coordinates every step is short, since its scale is that of the steepest
@@ -82,14 +87,15 @@ bool Search::still_steep() const {
   const double reach = std::min(mf::length_scale(at), space().injectivity_radius());
   if (slope * reach <= std::max(1e-4, 100 * settings_.tolerance) * std::abs(at.value)) return false;
   // Unless the value itself would be gone within the tolerance, as in an exact fit.
-  const double near = std::max(settings_.tolerance, 1e6 * mf::resolution(space(), current_.point));
+  const double near = std::max(settings_.tolerance, 1e6 * resolution_);
   return std::abs(at.value) > slope * near;
 }
 
 bool Search::converged(double step_length) const {
   const bool scale_known = last_curvature_ > 0 || current_.at.mean_curvature > 0;
   return mf::close_enough(space(), current_.point, current_.at,
-                          scale_known ? step_length : mf::infinity, settings_.tolerance) &&
+                          scale_known ? step_length : mf::infinity, settings_.tolerance,
+                          resolution_) &&
          !still_steep();
 }
 
@@ -104,7 +110,7 @@ std::optional<Step> Search::line_search(const mf::Vector& direction, double flat
   if (!(origin.slope < 0)) return std::nullopt;
   const double length = norm(direction);
   const double longest = longest_step() / length;
-  const double shortest = mf::resolution(space(), current_.point) / length / 4;
+  const double shortest = resolution_ / length / 4;
   const double noise = value_noise();
 
   Trial low = origin;
@@ -154,14 +160,14 @@ bool Search::try_shortcut() {
   for (; taken < 8 && current_.at.shortcut.size() > 0 && current_.at.settled <= 0; ++taken) {
     Iterate next = evaluate_at(current_.at.shortcut);
     if (!(next.at.value < current_.at.value + (next.at.settled > 0 ? value_noise() : 0))) break;
-    current_ = std::move(next);
+    move_to(std::move(next));
     last_curvature_ = mf::unknown;
   }
   return taken > 0;
 }
 
 bool Search::take(const Step& step) {
-  current_ = step.to;
+  move_to(step.to);
   ++steps_;
   const double sy = inner(step.displacement, step.gradient_change);
   if (sy > 0) {

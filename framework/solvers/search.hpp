@@ -34,6 +34,9 @@ class Search {
   }
   double norm(mf::VectorView v) const { return space().norm(current_.point, v); }
 
+  double resolution() const { return resolution_; }
+
+  // Outside the domain the value is infinite, and there is no gradient.
   Iterate evaluate_at(mf::VectorView step) const;
   mf::Vector hessian_product(mf::VectorView tangent) const;
 
@@ -64,12 +67,14 @@ class Search {
   bool take(const Step& step);
 
  private:
+  void move_to(Iterate next);
   bool still_steep() const;
   bool try_shortcut();
 
   const mf::Objective& objective_;
   const mf::SolverSettings& settings_;
   Iterate current_;
+  double resolution_ = 0;
   Index steps_ = 0;
   double last_curvature_ = mf::unknown;
   double least_curvature_ = mf::infinity;

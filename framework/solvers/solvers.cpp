@@ -140,7 +140,7 @@ int32_t trust_region(Search& search) {
   while (!search.converged()) {
     if (search.out_of_steps()) return MF_OUT_OF_STEPS;
     const Iterate& current = search.current();
-    if (radius < mf::resolution(search.space(), current.point)) return MF_STALLED;
+    if (radius < search.resolution()) return MF_STALLED;
     const double slope = search.norm(search.gradient());
     const mf::NewtonStep newton = mf::truncated_cg(
         search.space(), current.point, hessian, -search.gradient(),

@@ -1,6 +1,10 @@
 #include "support/json.hpp"
 
+#include <fmt/compile.h>
+
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <set>
 #include <vector>
 
@@ -81,26 +85,40 @@ void inspect(std::string_view text, size_t most_keys = SIZE_MAX) {
   Json::sax_parse(text, &inspector, Json::input_format_t::json, true, true);
 }
 
-std::string one_line(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+// Json::dump sets up a serialiser on each call, which costs ten times as much as a number does.
+void append_plain(const Json& value, std::string& out) {
+  if (value.is_number_float() && std::isfinite(value.get<double>())) {
+    std::array<char, 32> digits;
+    const std::string_view number(
+        digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value.get<double>()));
+    out += number;
+    if (number.find('.') == std::string::npos && number.find('e') == std::string::npos) out += ".0";
+  } else {
+    out += value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  }
 }
 
-void append_json(const Json& value, const std::string& indent, bool in_list, std::string& out) {
-  if (!value.is_structured()) {
-    out += one_line(value);
-    return;
-  }
+void append_json(const Json& value, size_t indent, bool in_list, std::string& out) {
+  if (!value.is_structured()) return append_plain(value, out);
   const bool flat = std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_primitive)) &&
                     (value.is_array() || value.empty() || in_list);
-  const std::string inner = indent + "  ";
+  const auto new_line = [&](size_t width) { (out += '\n').append(width, ' '); };
   out += value.is_array() ? '[' : '{';
-  for (auto item = value.begin(); item != value.end(); ++item) {
-    if (item != value.begin()) out += flat ? ", " : ",";
-    if (!flat) out += "\n" + inner;
-    if (value.is_object()) out += one_line(item.key()) + ": ";
-    append_json(*item, inner, value.is_array(), out);
+  bool first = true;
+  for (auto item = value.begin(), end = value.end(); item != end; ++item) {
+    if (!std::exchange(first, false)) out += ',';
+    if (!flat) {
+      new_line(indent + 2);
+    } else if (out.back() == ',') {
+      out += ' ';
+    }
+    if (value.is_object()) {
+      append_plain(item.key(), out);
+      out += ": ";
+    }
+    append_json(*item, indent + 2, value.is_array(), out);
   }
-  if (!flat) out += "\n" + indent;
+  if (!flat) new_line(indent);
   out += value.is_array() ? ']' : '}';
 }
 
@@ -143,8 +161,9 @@ Json parse_cbor(std::string_view bytes) {
 
 std::string format_json(const Json& document) {
   std::string text;
-  append_json(document, "", false, text);
-  return text + "\n";
+  append_json(document, 0, false, text);
+  text += '\n';
+  return text;
 }
 
 Json json_array(const mf_shape& shape, const double* values) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "manifork/abi/loss.h"
@@ -83,10 +84,11 @@ inline double length_scale(const Evaluation& at) {
 
 // How far the rounding of its coordinates moves a point.
 inline double resolution(const Manifold& space, VectorView point) {
-  Vector rounding = epsilon * point.cwiseAbs();
+  Vector rounding(point.size());
   // Irregular signs keep the vector from being normal to the manifold.
   for (Index i = 0; i < rounding.size(); ++i) {
-    if (((static_cast<uint64_t>(i) * 0x9e3779b97f4a7c15U) >> 63U) != 0) rounding[i] = -rounding[i];
+    const auto signs = std::bit_cast<double>(static_cast<uint64_t>(i) * 0x9e3779b97f4a7c15U);
+    rounding[i] = std::copysign(epsilon * point[i], signs);
   }
   const double ambient_length = rounding.norm();
   const Vector tangent = space.project_tangent(point, rounding);
@@ -97,8 +99,9 @@ inline double resolution(const Manifold& space, VectorView point) {
 
 // Whether the minimum is within the tolerance, given the length of a Newton-like step towards it.
 // The tolerance shrinks with data of a spread below 1, and never asks for more than doubles hold.
+// A caller that knows the point's resolution may pass it.
 inline bool close_enough(const Manifold& space, VectorView point, const Evaluation& at,
-                         double step_length, double tolerance) {
+                         double step_length, double tolerance, double known_resolution = unknown) {
   if (at.settled != 0) return at.settled > 0;
   const double gradient_norm = space.norm(point, at.gradient);
   const double reach = std::min(length_scale(at), space.injectivity_radius());
@@ -107,7 +110,8 @@ inline bool close_enough(const Manifold& space, VectorView point, const Evaluati
   if (!std::isnan(at.mean_curvature) && gradient_norm * reach < 4 * epsilon * std::abs(at.value)) {
     return true;
   }
-  const double rounding = 4 * resolution(space, point);
+  const double rounding =
+      4 * (std::isnan(known_resolution) ? resolution(space, point) : known_resolution);
   if (step_length <= rounding) return true;
   // A step may miss a direction of low curvature, hence the margin; the bound needs none.
   double distance_left = 10 * step_length;
