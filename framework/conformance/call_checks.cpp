@@ -24,26 +24,30 @@ void with_table(const mf_interface& found, Use use) {
 FencedCalls call_manifold(Sampler space) {
   constexpr Index count = 5;
   const Index size = space.size();
-  const Vector x = space.point();
-  const Vector v = space.step(x);
-  const Vector y = space.point_near(x);
-  const Vector ambient = space.normal(size);
-  const Vector points = space.points_near(x, count).reshaped<Eigen::RowMajor>();
-  const Vector weights = space.normal(count).cwiseAbs();
   const auto find = [&](const char* name) {
     return space.handle()->find(space.handle()->self, name);
   };
+  const mf_interface core = find(MF_MANIFOLD);
+  const auto& basics = *static_cast<const mf_manifold_table*>(core.table);
   FencedCalls c;
-  with_table<mf_manifold_table>(find(MF_MANIFOLD), [&](const auto& table, const void* self) {
-    c.call("check", table.check, self, count, c.in(points));
-    c.call("project", table.project, self, c.in(x + 1e-4 * ambient), c.out(size));
-    c.call("project_tangent", table.project_tangent, self, c.in(x), c.in(ambient), c.out(size));
-    c.call("inner", table.inner, self, c.in(x), c.in(v), c.in(v), c.out(1));
-    c.call("riemannian_gradient", table.riemannian_gradient, self, c.in(x), c.in(ambient),
-           c.out(size));
-    c.call("retract", table.retract, self, c.in(x), c.in(v), c.out(size));
-    c.call("random_point", table.random_point, self, 1U, c.out(size));
-  });
+  // Each of these is called between fences before the sampler calls it with none.
+  c.call("random_point", basics.random_point, core.self, 1U, c.out(size));
+  const Vector x = space.point();
+  const Vector ambient = space.normal(size);
+  c.call("project_tangent", basics.project_tangent, core.self, c.in(x), c.in(ambient), c.out(size));
+  const Vector tangent = space.project_tangent(x, ambient);
+  c.call("inner", basics.inner, core.self, c.in(x), c.in(tangent), c.in(tangent), c.out(1));
+  c.call("retract", basics.retract, core.self, c.in(x), c.in(1e-4 * tangent), c.out(size));
+
+  const Vector v = space.step(x);
+  const Vector y = space.point_near(x);
+  const Vector points = space.points_near(x, count).reshaped<Eigen::RowMajor>();
+  const Vector weights = space.normal(count).cwiseAbs();
+  c.call("retract", basics.retract, core.self, c.in(x), c.in(v), c.out(size));
+  c.call("check", basics.check, core.self, count, c.in(points));
+  c.call("project", basics.project, core.self, c.in(x + 1e-4 * ambient), c.out(size));
+  c.call("riemannian_gradient", basics.riemannian_gradient, core.self, c.in(x), c.in(ambient),
+         c.out(size));
   with_table<mf_geodesic_table>(find(MF_GEODESIC), [&](const auto& table, const void* self) {
     c.call("exp", table.exp, self, c.in(x), c.in(v), c.out(size));
     c.call("log", table.log, self, c.in(x), count, c.in(points), c.out(count * size));

@@ -153,6 +153,27 @@ void fused_sums(const Subject& subject) {
   });
 }
 
+void space_form(const Subject& subject) {
+  require_table(subject, MF_SPACE_FORM);
+  require_table(subject, MF_GEODESIC);
+  at_random_points(subject, [](Sampler& space, const Vector& x) {
+    if (std::isnan(space.sectional_curvature())) return;
+    const Vector y = space.point_near(x);
+    const Vector v = space.direction(x);
+    const double distance = space.distance(x, y);
+    const double towards = std::pow(space.inner(x, v, space.log(x, y)) / distance, 2);
+    const double step = 1e-3 * distance;
+    const auto energy = [&](double t) {
+      return std::pow(space.distance(space.exp(x, t * v), y), 2) / 2;
+    };
+    expect("the second derivative of d^2 / 2 is that of the stated sectional curvature",
+           difference((energy(step) + energy(-step) - 2 * energy(0)) / (step * step),
+                      towards + (1 - towards) *
+                                    mf::curvature_across(space.sectional_curvature(), distance)),
+           1e-5);
+  });
+}
+
 // Throws unless apply(rows) is the results of the single rows, one after another.
 void expect_rowwise(const std::string& name, const Batch& rows,
                     const std::function<Batch(mf::BatchView)>& apply) {
@@ -237,6 +258,7 @@ std::vector<Check> table_checks() {
           {"manifold.embedding", &embedding},
           {"manifold.centroid", &centroid},
           {"manifold.fused_sums", &fused_sums},
+          {"manifold.space_form", &space_form},
           {"manifold.batches", &batches}};
 }
 

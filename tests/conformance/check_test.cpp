@@ -63,6 +63,7 @@ const std::vector<Fault> faults_in_code = {
     {"manifold", "unweighted", "manifold.centroid", "linear in the weights"},
     {"manifold", "too_convex", "manifold.fused_sums", "least curvature"},
     {"manifold", "first_row_only", "manifold.batches", "log of a batch"},
+    {"plane", "curved", "manifold.space_form", "stated sectional curvature"},
     {"loss", "overrun", "library.buffers", "evaluate: it wrote"},
     {"loss", "steep_gradient", "loss.gradient", "falls as t^1.0, not t^2"},
     {"loss", "stiff_hessian", "loss.hessian", "falls as t^2.0, not t^3"},
@@ -120,7 +121,7 @@ TEST(Check, HasAFaultForEveryCheckAndPassesWithoutIt) {
   for (const auto& faults : {faults_in_code, faults_in_files}) {
     for (const Fault& fault : faults) caught.insert(fault.check);
   }
-  for (const std::string kind : {"manifold", "loss", "strategy"}) {
+  for (const std::string kind : {"manifold", "plane", "loss", "strategy"}) {
     std::string faultless;
     for (const auto& line : parse_csv(check(fixture("wrong_" + kind), "--list").out)) {
       EXPECT_THAT(caught, testing::Contains(line[0].substr(0, line[0].find('/'))));

@@ -235,6 +235,10 @@ AT(mf_log_sum_table, struct_size, 0);
 AT(mf_log_sum_table, add, 8);
 GROWS_FROM(mf_log_sum_table, 16);
 
+AT(mf_space_form_table, struct_size, 0);
+AT(mf_space_form_table, sectional_curvature, 8);
+GROWS_FROM(mf_space_form_table, 16);
+
 AT(mf_named_table, name, 0);
 AT(mf_named_table, table, 8);
 FIXED_AT(mf_named_table, 16);

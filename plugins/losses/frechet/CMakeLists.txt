@@ -1,1 +1,1 @@
-manifork_add_plugin(frechet VECTORISED SOURCES frechet.cpp)
+manifork_add_plugin(frechet VECTORISED SOURCES frechet.cpp LIBRARIES manifork_highway)

@@ -4,6 +4,7 @@
 #include "manifork/export/sandwich.hpp"
 #include "manifork/points.hpp"
 #include "manifork/squared_distance.hpp"
+#include "manifork/tiles.hpp"
 
 namespace {
 
@@ -30,33 +31,39 @@ class Frechet {
   const mf::Manifold& space() const { return space_; }
 
   Shard prepare(const mf::Rows& rows) const {
-    Shard shard{mf::Points(space_, rows)};
-    if (!embedded_) return shard;
+    if (!embedded_) return {mf::Points(space_, rows)};
     // About the first image, so that the scatter keeps its digits and takes one pass.
-    const mf::Rows& points = shard.points.rows();
-    const Vector origin = space_.embed(points.row(0));
-    const Vector sums = points.sum(1 + origin.size(), [&](const mf::Block& block, auto total) {
-      const mf::Batch images = space_.embed_all(block.values);
-      const Vector weights = block.weight_vector();
-      for (mf::Index i = 0; i < images.rows(); ++i) {
-        const auto gap = images.row(i).transpose() - origin;
-        total[0] += weights[i] * gap.squaredNorm();
-        total.tail(origin.size()) += weights[i] * gap;
-      }
+    const Vector origin = space_.embed(mf::at_row(0, [&] { return space_.read(rows.row(0)); }));
+    const mf::Index size = origin.size();
+    mf::Points points(space_, rows, size + 2, [&](const mf::Block& block, mf::VectorSpan sums) {
+      sums[size] += mf::simd::add_deviations(mf::as_batch(space_.embed_all(block.values)),
+                                             block.weights, origin.data(), sums.data());
     });
-    const Vector shift = sums.tail(origin.size()) / rows.total_weight();
-    shard.mean_image = origin + shift;
-    shard.scatter = std::max(sums[0] - rows.total_weight() * shift.squaredNorm(), 0.0);
-    return shard;
+    const Vector shift = points.summary().head(size) / rows.total_weight();
+    const double scatter = points.summary()[size] - rows.total_weight() * shift.squaredNorm();
+    return {std::move(points), origin + shift, std::max(scatter, 0.0)};
   }
 
   mf::Evaluation evaluate(const Shard& shard, VectorView point) const {
     return embedded_ ? from_mean_image(shard, point) : from_rows(shard.points.rows(), point);
   }
 
-  mf::Index summary_size() const { return mf::Points::summary_size(space_); }
-  static Vector summarise(const Shard& shard) { return shard.points.summary(); }
-  Vector start(VectorView summary) const { return mf::Points::centre(space_, summary); }
+  mf::Index summary_size() const {
+    return embedded_ ? space_.embedding_size() + 1 : mf::Points::summary_size(space_);
+  }
+
+  Vector summarise(const Shard& shard) const {
+    if (!embedded_) return shard.points.summary();
+    Vector summary(summary_size());
+    summary << shard.mean_image, 1;
+    return shard.points.rows().total_weight() * summary;
+  }
+
+  // The extrinsic mean is the point nearest to the mean image, so its start is its answer.
+  Vector start(VectorView summary) const {
+    if (!embedded_) return mf::Points::centre(space_, summary);
+    return space_.nearest(summary.head(summary.size() - 1) / summary[summary.size() - 1]);
+  }
 
   mf::Sandwich sandwich(const Shard& shard, const mf::Frame& frame, mf::Index /*all_rows*/) const {
     return distance_sandwich(space_, shard.points.rows(), frame,

@@ -1,1 +1,1 @@
-manifork_add_plugin(huber SOURCES huber.cpp)
+manifork_add_plugin(huber VECTORISED SOURCES huber.cpp)

@@ -1,1 +1,1 @@
-manifork_add_plugin(median SOURCES median.cpp)
+manifork_add_plugin(median VECTORISED SOURCES median.cpp)

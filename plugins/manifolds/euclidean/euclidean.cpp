@@ -19,12 +19,25 @@ class Euclidean {
   static Vector project(VectorView ambient) { return ambient; }
   static Vector project_tangent(VectorView /*x*/, VectorView v) { return v; }
   static Vector exp(VectorView x, VectorView v) { return x + v; }
-  static Vector log(VectorView x, VectorView y) { return y - x; }
-  static double distance(VectorView x, VectorView y) { return (y - x).stableNorm(); }
   static Vector transport(VectorView /*x*/, VectorView /*y*/, VectorView v) { return v; }
 
+  static double sectional_curvature() { return 0; }
+  static mf::Batch basis(VectorView x) { return mf::Batch::Identity(x.size(), x.size()); }
+
+  static void log_all(VectorView x, mf::BatchView points, mf::BatchSpan logs) {
+    logs = points.rowwise() - x.transpose();
+  }
+
+  static void distance_all(VectorView x, mf::BatchView points, mf::VectorSpan distances) {
+    for (Index i = 0; i < points.rows(); ++i) {
+      const auto gap = mf::row_of(points, i) - x;
+      const double plain = gap.norm();
+      distances[i] = plain > 1e-140 && plain < 1e140 ? plain : gap.stableNorm();
+    }
+  }
+
   Index embedding_size() const { return row_.size(); }
-  static Vector embed(VectorView point) { return point; }
+  static void embed_all(mf::BatchView points, mf::BatchSpan images) { images = points; }
   static Vector nearest(VectorView image) { return image; }
   static Vector pull_back(VectorView /*x*/, VectorView direction) { return direction; }
 

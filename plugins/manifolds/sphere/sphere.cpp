@@ -40,8 +40,7 @@ class Sphere {
   void check(VectorView point) const { direction(point); }
 
   static Vector project(VectorView ambient) {
-    // Of a copy, since the order of its sum depends on the address of the numbers.
-    const double length = Vector(ambient).stableNorm();
+    const double length = length_of(ambient);
     if (!(length > 0)) throw mf::out_of_domain("the zero vector has no direction");
     return ambient / length;
   }
@@ -85,19 +84,48 @@ class Sphere {
     return v - y.dot(v) / half_square * middle;
   }
 
+  static double sectional_curvature() { return 1; }
+
+  // Gram and Schmidt's process on the axes, passing over one that would be short. Once some are
+  // taken, axis j leaves e_j - x_j r / |r|^2, where r is x without the taken coordinates.
+  static mf::Batch basis(VectorView x) {
+    mf::Batch axes(x.size() - 1, x.size());
+    Vector rest = x;
+    Eigen::ArrayXd free = Eigen::ArrayXd::Ones(x.size());
+    for (auto axis : axes.rowwise()) {
+      const Vector unit = rest.normalized();
+      const Eigen::ArrayXd squared_lengths = free - unit.array().square();
+      const double enough = 0.49 * squared_lengths.maxCoeff();
+      mf::Index next = 0;
+      while (squared_lengths[next] < enough) ++next;
+      axis = (Vector::Unit(x.size(), next) - unit[next] * unit).normalized();
+      rest[next] = free[next] = 0;
+    }
+    return axes;
+  }
+
   void read_all(mf::BatchView rows, mf::BatchSpan points) const {
     if (latlon_) return from_latlon(rows, points);
-    for (mf::Index i = 0; i < rows.rows(); ++i) {
-      points.row(i) = mf::at_row(i, [&] { return direction(mf::row_of(rows, i)); });
-    }
+    embed_all(rows, points);
   }
 
   Vector write(VectorView point) const { return latlon_ ? to_latlon(point) : Vector(point); }
 
   mf::Index embedding_size() const { return size_; }
-  Vector embed(VectorView point) const { return direction(point); }
   static Vector nearest(VectorView image) { return project(image); }
   static Vector pull_back(VectorView x, VectorView v) { return project_tangent(x, v); }
+
+  void embed_all(mf::BatchView points, mf::BatchSpan images) const {
+    fused::write_directions(*this, points, images);
+  }
+
+  void distance_all(VectorView x, mf::BatchView points, mf::VectorSpan distances) const {
+    fused::write_distances(*this, x, points, distances);
+  }
+
+  void log_all(VectorView x, mf::BatchView points, mf::BatchSpan logs) const {
+    fused::write_logs(*this, x, points, logs);
+  }
 
   void add_images(mf::BatchView points, const double* weights, mf::VectorSpan sum) const {
     fused::add_directions(*this, points, weights, sum);
@@ -115,7 +143,7 @@ class Sphere {
   }
 
   Vector direction(VectorView row) const {
-    const double length = Vector(row).stableNorm();
+    const double length = length_of(row);
     if (!(length > 0 && std::isfinite(length))) {
       throw mf::bad_input("expected a direction, found a vector of length ", length);
     }
@@ -129,6 +157,12 @@ class Sphere {
   }
 
  private:
+  static double length_of(VectorView row) {
+    // Of a copy, since the order of stableNorm's sum depends on the address of the numbers.
+    const double plain = row.norm();
+    return plain > 1e-140 && plain < 1e140 ? plain : Vector(row).stableNorm();
+  }
+
   // From the antipode every heading is as short as any other.
   static Vector any_tangent(VectorView x) {
     mf::Index axis = 0;

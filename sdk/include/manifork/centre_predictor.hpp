@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "manifork/export/predictor.hpp"
+#include "manifork/sandwich.hpp"
 
 namespace mf {
 
@@ -14,7 +15,7 @@ class CentrePredictor {
       : space_(context.job_manifold(request.row)),
         centres_(request.model.rows("point", -1, space_.size())),
         grouped_(context.job().has("data/group_by")) {
-    if (!grouped_) basis_ = space_.basis(row_of(centres_, 0));
+    if (!grouped_) frame_ = Frame::of_any_size(space_, row_of(centres_, 0));
   }
 
   std::vector<Column> columns() const {
@@ -60,22 +61,15 @@ class CentrePredictor {
   // In an orthonormal basis, so that their length is the distance.
   Batch coordinates(Index group, const Batch& points) const {
     const auto centre = row_of(centres_, group);
-    const Batch own_basis = grouped_ ? space_.basis(centre) : Batch();
-    const BatchView basis = as_batch(grouped_ ? own_basis : basis_);
     const Batch logs = space_.logs(centre, as_batch(points));
-    Batch values(logs.rows(), basis.rows());
-    for (Index i = 0; i < logs.rows(); ++i) {
-      for (Index k = 0; k < basis.rows(); ++k) {
-        values(i, k) = space_.inner(centre, row_of(basis, k), row_of(as_batch(logs), i));
-      }
-    }
-    return values;
+    return grouped_ ? Frame::of_any_size(space_, centre).coordinates(logs)
+                    : frame_.coordinates(logs);
   }
 
   Manifold space_;
   BatchView centres_;
   bool grouped_;
-  Batch basis_;
+  Frame frame_;  // At the centre, if there is only one.
 };
 
 }  // namespace mf

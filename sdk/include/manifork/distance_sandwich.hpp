@@ -1,8 +1,9 @@
 // The sandwich sums of a loss sum_i w_i rho(d(x, y_i)), on any manifold.
 //
 // With c(d) = rho'(d) / d and u the unit vector towards y, a row has the gradient -c log y and the
-// Hessian c Hess(d^2 / 2) + d c'(d) u u^T. The first term is a difference of sums of logs with each
-// c held fixed, which is smooth even where rho has a kink; the second is in closed form.
+// Hessian c Hess(d^2 / 2) + d c'(d) u u^T. At constant curvature Hess(d^2 / 2) is
+// k I + (1 - k) u u^T. Elsewhere the first term is a difference of sums of logs with each c held
+// fixed, which is smooth even where rho has a kink.
 #pragma once
 
 #include <algorithm>
@@ -51,18 +52,21 @@ class RowLogs {
     for (Index k = 0; k < image_.size(); ++k) {
       gradients.row(k) = space.pull_back(frame.point, Vector::Unit(image_.size(), k));
     }
-    differential_ = frame.coordinates(gradients);
+    differential_ = frame.coordinates(gradients).transpose();
   }
 
-  // The coordinates of each row's log, and its distance.
+  // A column of coordinates for each row's log, so that vector lanes lie across rows, and each
+  // row's distance.
   std::pair<Matrix, Vector> at_point(BatchView points) const {
     if (embedded_) {
       const Matrix chords = space_.embed_all(points).rowwise() - image_.transpose();
-      return {times(chords, differential_), chords.rowwise().norm()};
+      return {columns_of(differential_, chords), chords.rowwise().norm()};
     }
     if (kind_ == Distance::geodesic) {
-      const Matrix logs = frame_.coordinates(space_.logs(frame_.point, points));
-      return {logs, logs.rowwise().norm()};
+      Matrix logs = columns_of(frame_.dual, space_.logs(frame_.point, points));
+      Vector squares = Vector::Zero(points.rows());
+      for (Index k = 0; k < logs.rows(); ++k) squares += row_of(as_batch(logs), k).cwiseAbs2();
+      return {std::move(logs), squares.cwiseSqrt()};
     }
     Matrix logs = Matrix::Zero(points.rows(), points.cols());
     Vector lengths(points.rows());
@@ -73,7 +77,7 @@ class RowLogs {
       };
       space_.add_logs(frame_.point, middle_rows(points, i, 1), &logs(i, 0), alone, kind_);
     }
-    return {frame_.coordinates(logs), lengths};
+    return {columns_of(frame_.dual, logs), lengths};
   }
 
   // Adds sum_i c_i log(base, y_i) to a row of `sums`, for each base.
@@ -94,6 +98,8 @@ class RowLogs {
   }
 
  private:
+  static Matrix columns_of(const Matrix& map, const Matrix& rows) { return map * rows.transpose(); }
+
   const Manifold& space_;
   const Frame& frame_;
   Distance kind_;
@@ -113,6 +119,13 @@ inline double difference_step(const Manifold& space, const Rows& points, const F
   return step > 0 ? step : 1e-6;
 }
 
+// sum_i f_i v_i v_i^T over the columns v_i.
+inline Matrix outer_products(const Matrix& columns, const Vector& factors) {
+  Matrix scaled = columns;
+  for (auto row : scaled.rowwise()) row.array() *= factors.transpose().array();
+  return scaled * columns.transpose();
+}
+
 }  // namespace detail
 
 inline Sandwich distance_sandwich(const Manifold& space, const Rows& points, const Frame& frame,
@@ -120,11 +133,14 @@ inline Sandwich distance_sandwich(const Manifold& space, const Rows& points, con
   const Index side = frame.dimension();
   const detail::RowLogs logs(space, frame, profile.kind);
   const double step = detail::difference_step(space, points, frame, logs);
-  Matrix bases(side + 1, space.size());
-  for (Index k = 0; k < side; ++k) {
-    bases.row(k) = space.retract(frame.point, step * row_of(as_batch(frame.basis), k));
+  const double curvature =
+      profile.kind == Distance::geodesic ? space.sectional_curvature() : unknown;
+  const bool by_differences = std::isnan(curvature);
+  Matrix bases(by_differences ? side + 1 : 0, space.size());
+  for (Index k = 0; k < bases.rows(); ++k) {
+    bases.row(k) = k < side ? space.retract(frame.point, step * row_of(as_batch(frame.basis), k))
+                            : frame.point;
   }
-  bases.row(side) = frame.point;
 
   const auto& c = profile.coefficient;
   const double smoothing = std::max(profile.smoothing, 1e-6 * step);
@@ -135,28 +151,35 @@ inline Sandwich distance_sandwich(const Manifold& space, const Rows& points, con
     Vector held = weights;
     Vector radial = Vector::Zero(block.count());
     Vector squared_slopes = Vector::Zero(block.count());
+    double isotropic = 0;
     for (Index i = 0; i < block.count(); ++i) {
       const double d = distances[i];
       held[i] *= c(std::max(d, smoothing));
-      if (d > 0) squared_slopes[i] = std::pow(weights[i] * c(d), 2);
-      if (d <= smoothing) continue;
-      radial[i] = weights[i] * (c(d * (1 + 1e-5)) - c(d * (1 - 1e-5))) / (2e-5 * d * d);
+      if (d > 0) squared_slopes[i] = std::pow(d < smoothing ? weights[i] * c(d) : held[i], 2);
+      if (d > smoothing) {
+        radial[i] = weights[i] * (c(d * (1 + 1e-5)) - c(d * (1 - 1e-5))) / (2e-5 * d * d);
+      }
+      if (by_differences) continue;
+      // On a line there is no direction across, however near the cut locus.
+      const double across = side > 1 ? curvature_across(curvature, d) : 1;
+      isotropic += held[i] * across;
+      if (across != 1) radial[i] += held[i] * (1 - across) / (d * d);
     }
-    const auto spread = [&rows = tangents](const Vector& factors) {
-      return transposed_times(rows, scale_rows(factors, rows));
-    };
-    sums.head(own_size) += Sandwich{radial.isZero(0) ? Matrix::Zero(side, side) : spread(radial),
-                                    spread(squared_slopes), weights.squaredNorm()}
-                               .pack();
+    Sandwich own{isotropic * Matrix::Identity(side, side),
+                 detail::outer_products(tangents, squared_slopes), weights.squaredNorm()};
+    if ((radial.array() != 0).any()) own.hessian += detail::outer_products(tangents, radial);
+    sums.head(own_size) += own.pack();
+    if (!by_differences) return;
     logs.add(bases, block.values, held, {&sums[own_size], bases.rows(), bases.cols()});
   });
+  Sandwich sums = Sandwich::unpack(side, total);
+  if (!by_differences) return sums;
 
   BatchSpan pulls(&total[own_size], bases.rows(), bases.cols());
   for (Index k = 0; k < side; ++k) {
     space.transport_all(row_of(as_batch(bases), k), frame.point, {&pulls(k, 0), 1, pulls.cols()});
     pulls.row(k) = (pulls.row(side) - pulls.row(k)) / step;
   }
-  Sandwich sums = Sandwich::unpack(side, total);
   sums.hessian += symmetric_part(frame.coordinates(pulls.topRows(side)));
   return sums;
 }

@@ -13,6 +13,12 @@ namespace mf {
 
 enum class Distance { geodesic, chordal };
 
+// In a plane of curvature K, the eigenvalue of the Hessian of d^2 / 2 across the geodesic.
+inline double curvature_across(double sectional_curvature, double distance) {
+  const double t = distance * std::sqrt(std::abs(sectional_curvature));
+  return t == 0 ? 1 : t / (sectional_curvature > 0 ? std::tan(t) : std::tanh(t));
+}
+
 // A cheap handle. The formulas and rules of each operation are in abi/manifold*.h.
 class Manifold {
  public:
@@ -27,7 +33,8 @@ class Manifold {
         chord_sum_(handle, MF_CHORD_SUM),
         inverse_retraction_(handle, MF_INVERSE_RETRACTION),
         basis_(handle, MF_BASIS),
-        centroid_(handle, MF_CENTROID) {}
+        centroid_(handle, MF_CENTROID),
+        space_form_(handle, MF_SPACE_FORM) {}
 
   const mf_manifold* handle() const { return handle_; }
   const char* name() const { return handle_->name; }
@@ -38,6 +45,12 @@ class Manifold {
   bool rows_are_points() const { return handle_->info->rows_are_points != 0; }
   bool offers(const char* table) const {
     return handle_->find(handle_->self, table).table != nullptr;
+  }
+
+  // NaN unless it is known to be the same in every plane.
+  double sectional_curvature() const {
+    return offers(MF_SPACE_FORM) ? space_form_.table().sectional_curvature(space_form_.self())
+                                 : unknown;
   }
 
   void check(BatchView points) const {
@@ -225,6 +238,7 @@ class Manifold {
   Bound<mf_inverse_retraction_table> inverse_retraction_;
   Bound<mf_basis_table> basis_;
   Bound<mf_centroid_table> centroid_;
+  Bound<mf_space_form_table> space_form_;
 };
 
 }  // namespace mf

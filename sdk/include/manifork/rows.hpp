@@ -32,10 +32,12 @@ class Rows {
   double total_weight() const { return rows_->total_weight; }
 
   // The same rows and weights with other values, one row of `values` each. They are not copied.
-  Rows with_values(const Batch& values) const {
+  Rows with_values(const Batch& values) const { return with_values(values.data(), values.cols()); }
+
+  Rows with_values(const double* values, Index width) const {
     Rows replaced = *this;
-    replaced.values_ = values.data();
-    replaced.width_ = values.cols();
+    replaced.values_ = values;
+    replaced.width_ = width;
     return replaced;
   }
 

@@ -21,8 +21,18 @@ struct Frame {
       throw bad_input("uncertainty: a covariance needs a dimension from 1 to ", largest_dimension,
                       ", found ", space.dimension());
     }
-    // With basis = L Q, the tangent basis^T a has a = L^-T Q v. That spares asking the metric.
+    return of_any_size(space, point);
+  }
+
+  static Frame of_any_size(const Manifold& space, VectorView point) {
     Matrix basis = space.basis(point);
+    const auto is_own_dual = [&](const auto& axis) {
+      return (space.riemannian_gradient(point, axis.transpose()) - axis.transpose()).norm() <=
+             64 * epsilon * axis.norm();
+    };
+    const auto all_axes = basis.rowwise();
+    if (std::all_of(all_axes.begin(), all_axes.end(), is_own_dual)) return {point, basis, basis};
+    // With basis = L Q, the tangent basis^T a has a = L^-T Q v. That spares asking the metric.
     Matrix axes = basis;
     orthonormalise_rows(axes);
     Matrix dual = transposed_times(invert_lower(times_transposed(basis, axes)), axes);

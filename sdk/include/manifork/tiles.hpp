@@ -17,6 +17,14 @@ inline constexpr Index max_tile_rows = 128;
 // One number for each row of a tile. Entries past the tile's rows are finite but meaningless.
 using PerRow = std::array<double, max_tile_rows>;
 
+// A multiple of x for each row.
+struct Multiples {
+  const PerRow& factors;
+  const double* x;
+
+  Lanes at(Index row, Index column) const { return all(factors[row]) * load(x + column); }
+};
+
 class WideTile {
  public:
   static constexpr Index group = 4;
@@ -99,6 +107,18 @@ class WideTile {
       prefetch<1>(ahead);
       ahead_ += width_;
       store(tail, sum + last);
+    }
+  }
+
+  // out_i = c_i (y_i - shift_i) for Multiples, or c_i y_i without any.
+  template <class... Shift>
+  void write(const PerRow& c, double* out, Shift... shift) const {
+    for (Index i = 0; i < count_; ++i, out += width_) {
+      const auto put = [&](Index j) {
+        store(all(c[i]) * (load(rows_ + i * width_ + j) - ... - shift.at(i, j)), out + j);
+      };
+      for (Index j = 0; j < whole_; j += lane_count) put(j);
+      put(width_ - lane_count);
     }
   }
 
@@ -203,6 +223,15 @@ class NarrowTile {
     for (Index j = 0; j < width; ++j) sum[j] += total(sums[j]);
   }
 
+  template <class... Shift>
+  void write(const PerRow& c, double* __restrict out, Shift... shift) const {
+    for (Index i = 0; i < count_; ++i) {
+      for (Index j = 0; j < width; ++j) {
+        out[i * width + j] = c[i] * (columns_[j][i] - ... - (shift.factors[i] * shift.x[j]));
+      }
+    }
+  }
+
  private:
   Lanes at(Index row, Index column) const { return load(&columns_[column][row]); }
 
@@ -247,6 +276,11 @@ class Tile {
     std::visit([&](const auto& tile) { tile.add(c, sum, origin...); }, tile_);
   }
 
+  template <class... Shift>
+  void write(const PerRow& c, double* out, Shift... shift) const {
+    std::visit([&](const auto& tile) { tile.write(c, out, shift...); }, tile_);
+  }
+
  private:
   using Any = std::variant<WideTile, NarrowTile<1>, NarrowTile<2>, NarrowTile<3>, NarrowTile<4>,
                            NarrowTile<5>, NarrowTile<6>, NarrowTile<7>>;
@@ -273,6 +307,23 @@ void for_each_tile(BatchView rows, Visit visit) {
     tile.select(rows.data() + first * rows.cols(), count);
     visit(tile, first, count);
   }
+}
+
+// Adds sum_i w_i (y_i - origin) to `sum`, and returns sum_i w_i |y_i - origin|^2. Null weights are
+// ones.
+inline double add_deviations(BatchView rows, const double* weights, const double* origin,
+                             double* sum) {
+  PerRow squares{};
+  PerRow weight;
+  weight.fill(1);
+  double scatter = 0;
+  for_each_tile(rows, [&](const Tile& tile, Index first, Index count) {
+    if (weights != nullptr) std::copy_n(weights + first, count, weight.begin());
+    tile.squared_distances(origin, squares);
+    tile.add(weight, sum, origin);
+    scatter += view(weight.data(), count).dot(view(squares.data(), count));
+  });
+  return scatter;
 }
 
 }  // namespace mf::simd

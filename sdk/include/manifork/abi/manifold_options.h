@@ -110,3 +110,13 @@ typedef struct mf_log_sum_table {
 /* An mf_log_sum_table for the distance in an embedding that is too large to write out. The log of
  * y stands for minus the gradient of |J(.) - J(y)|^2 / 2. */
 #define MF_CHORD_SUM "chord_sum/1"
+
+/* For a manifold whose sectional curvature K is the same in every plane. The Hessian of d^2 / 2 is
+ * then known: 1 along the geodesic, and t cot t across it, where t = d sqrt K. Without the table a
+ * region takes it from differences, at the cost of a pass over the data for each dimension. */
+#define MF_SPACE_FORM "space_form/1"
+typedef struct mf_space_form_table {
+  uint32_t struct_size;
+  /* NaN if, with these options and sizes, it is not constant. */
+  double (*sectional_curvature)(const void* self);
+} mf_space_form_table;

@@ -20,84 +20,24 @@
 //   centroid/1   Index centroid_size();  void add_to_centroid(points, weights, sum);
 //                Vector centroid(mean)
 //   basis/1      Batch basis(point)
+//   space_form/1 double sectional_curvature()
 //   inverse_retraction/1  Vector inverse_retract(base, point)
-// In place of a loop over log, distance or transport, to share work within a batch:
+// In place of a loop over log, distance, transport or embed, to share work within a batch:
 //   void log_all(base, BatchView, BatchSpan);  void distance_all(base, BatchView, VectorSpan)
-//   void transport_all(from, to, BatchSpan)
+//   void transport_all(from, to, BatchSpan);  void embed_all(BatchView, BatchSpan)
 #pragma once
 
-#include <cmath>
-
-#include "manifork/abi/manifold_options.h"
-#include "manifork/context.hpp"
-#include "manifork/export/plugin.hpp"
+#include "manifork/export/manifold_options.hpp"
 
 namespace mf {
-
-struct ManifoldInfo {
-  Index size;
-  Index dimension;
-  double injectivity_radius = infinity;
-  Shape row = {};  // How users write a point, if not as a vector of `size` numbers.
-  bool rows_are_points = false;
-};
-
-// Asks the caller for the coefficients of the points [first, first + count).
-struct Weigh {
-  mf_weigh_fn function;
-  void* user;
-
-  void operator()(Index first, Index count, const double* distances, double* coefficients) const {
-    function(user, first, count, distances, coefficients);
-  }
-};
-
-// How far from the manifold, relative to its size, rounding in a file may leave a point.
-inline constexpr double file_rounding = 0.02;
-
 namespace detail {
 
 template <class M>
-struct ManifoldInstance {
-  template <class... Arguments>
-  explicit ManifoldInstance(const Arguments&... arguments)
-      : manifold(arguments...), info(manifold.info()) {
-    if (info.row.size() == 0) info.row = Shape(info.size);
-  }
-
-  Eigen::Map<const Vector> in(const double* values) const { return view(values, info.size); }
-  Output out(double* values) const { return {values, info.size}; }
-
-  M manifold;
-  ManifoldInfo info;
-};
-
-template <class M>
-class ManifoldTables {
+class ManifoldTables : ManifoldCalls<M> {
   using Instance = ManifoldInstance<M>;
-
-  // Runs work(manifold, instance) for a caller across the interface.
-  template <class Work>
-  static mf_status with(const void* self, mf_error* error, Work work) {
-    const auto& instance = *static_cast<const Instance*>(self);
-    return guard(error, [&] { work(instance.manifold, instance); });
-  }
-
-  // Runs work(manifold, instance, index) for each row of a batch.
-  template <class Work>
-  static mf_status each(const void* self, Index count, mf_error* error, Work work) {
-    return with(self, error, [&](const M& m, const Instance& the) {
-      for (Index i = 0; i < count; ++i) at_row(i, [&] { work(m, the, i); });
-    });
-  }
-
-  static double inner_of(const M& m, VectorView point, VectorView u, VectorView v) {
-    if constexpr (requires { m.inner(point, u, v); }) {
-      return m.inner(point, u, v);
-    } else {
-      return u.dot(v);
-    }
-  }
+  using ManifoldCalls<M>::with;
+  using ManifoldCalls<M>::each;
+  using ManifoldCalls<M>::inner_of;
 
   static void check_one(const M& m, VectorView point) {
     if constexpr (requires { m.check(point); }) {
@@ -186,207 +126,9 @@ class ManifoldTables {
     });
   }
 
-  static mf_status exp(const void* self, const double* base, const double* tangent, double* point,
-                       mf_error* error) {
-    return with(self, error, [&](const M& m, const Instance& the) {
-      the.out(point) << m.exp(the.in(base), the.in(tangent));
-    });
-  }
-
-  static mf_status log(const void* self, const double* base, int64_t count, const double* points,
-                       double* tangents, mf_error* error) {
-    if constexpr (requires { &M::log_all; }) {
-      return with(self, error, [&](const M& m, const Instance& the) {
-        m.log_all(the.in(base), BatchView(points, count, the.info.size),
-                  BatchSpan(tangents, count, the.info.size));
-      });
-    } else {
-      return each(self, count, error, [&](const M& m, const Instance& the, Index i) {
-        const Index offset = i * the.info.size;
-        the.out(tangents + offset) << m.log(the.in(base), the.in(points + offset));
-      });
-    }
-  }
-
-  static mf_status distance(const void* self, const double* base, int64_t count,
-                            const double* points, double* distances, mf_error* error) {
-    if constexpr (requires { &M::distance_all; }) {
-      return with(self, error, [&](const M& m, const Instance& the) {
-        m.distance_all(the.in(base), BatchView(points, count, the.info.size),
-                       VectorSpan(distances, count));
-      });
-    } else {
-      return each(self, count, error, [&](const M& m, const Instance& the, Index i) {
-        const auto point = the.in(points + i * the.info.size);
-        if constexpr (requires { &M::distance; }) {
-          distances[i] = m.distance(the.in(base), point);
-        } else {
-          const Vector tangent = m.log(the.in(base), point);
-          distances[i] = std::sqrt(inner_of(m, the.in(base), tangent, tangent));
-        }
-      });
-    }
-  }
-
-  static mf_status transport(const void* self, const double* from, const double* to, int64_t count,
-                             double* tangents, mf_error* error) {
-    if constexpr (requires { &M::transport_all; }) {
-      return with(self, error, [&](const M& m, const Instance& the) {
-        m.transport_all(the.in(from), the.in(to), BatchSpan(tangents, count, the.info.size));
-      });
-    } else {
-      return each(self, count, error, [&](const M& m, const Instance& the, Index i) {
-        double* tangent = tangents + i * the.info.size;
-        the.out(tangent) << m.transport(the.in(from), the.in(to), the.in(tangent));
-      });
-    }
-  }
-
-  static mf_status inverse_retract(const void* self, const double* base, const double* point,
-                                   double* tangent, mf_error* error) {
-    return with(self, error, [&](const M& m, const Instance& the) {
-      the.out(tangent) << m.inverse_retract(the.in(base), the.in(point));
-    });
-  }
-
-  static mf_status basis(const void* self, const double* point, double* tangents, mf_error* error) {
-    return with(self, error, [&](const M& m, const Instance& the) {
-      const Batch rows = m.basis(the.in(point));
-      Output{tangents, the.info.dimension * the.info.size} << view(rows.data(), rows.size());
-    });
-  }
-
-  static int64_t centroid_size(const void* self) {
-    return static_cast<const Instance*>(self)->manifold.centroid_size();
-  }
-
-  static mf_status add_to_centroid(const void* self, int64_t count, const double* points,
-                                   const double* weights, double* sum, mf_error* error) {
-    return with(self, error, [&](const M& m, const Instance& the) {
-      m.add_to_centroid(BatchView(points, count, the.info.size), weights,
-                        VectorSpan(sum, m.centroid_size()));
-    });
-  }
-
-  static mf_status centroid(const void* self, const double* mean, double* point, mf_error* error) {
-    return with(self, error, [&](const M& m, const Instance& the) {
-      the.out(point) << m.centroid(view(mean, m.centroid_size()));
-    });
-  }
-
-  static mf_status read(const void* self, int64_t count, const double* rows, double* points,
-                        mf_error* error) {
-    if constexpr (requires { &M::read_all; }) {
-      return with(self, error, [&](const M& m, const Instance& the) {
-        m.read_all(BatchView(rows, count, the.info.row.size()),
-                   BatchSpan(points, count, the.info.size));
-      });
-    } else {
-      return each(self, count, error, [&](const M& m, const Instance& the, Index i) {
-        const Index width = the.info.row.size();
-        the.out(points + i * the.info.size) << m.read(view(rows + i * width, width));
-      });
-    }
-  }
-
-  static mf_status write(const void* self, const double* point, double* row, mf_error* error) {
-    return with(self, error, [&](const M& m, const Instance& the) {
-      Output{row, the.info.row.size()} << m.write(the.in(point));
-    });
-  }
-
-  static int64_t embedding_size(const void* self) {
-    return static_cast<const Instance*>(self)->manifold.embedding_size();
-  }
-
-  static mf_status embed(const void* self, int64_t count, const double* points, double* images,
-                         mf_error* error) {
-    const Index size = embedding_size(self);
-    return each(self, count, error, [&](const M& m, const Instance& the, Index i) {
-      Output{images + i * size, size} << m.embed(the.in(points + i * the.info.size));
-    });
-  }
-
-  static mf_status add_images(const void* self, int64_t count, const double* points,
-                              const double* weights, double* sum, mf_error* error) {
-    VectorSpan total(sum, embedding_size(self));
-    if constexpr (requires { &M::add_images; }) {
-      return with(self, error, [&](const M& m, const Instance& the) {
-        m.add_images(BatchView(points, count, the.info.size), weights, total);
-      });
-    } else {
-      return each(self, count, error, [&](const M& m, const Instance& the, Index i) {
-        const double weight = weights != nullptr ? weights[i] : 1;
-        total += weight * m.embed(the.in(points + i * the.info.size));
-      });
-    }
-  }
-
-  static mf_status nearest(const void* self, const double* image, double* point, mf_error* error) {
-    return with(self, error, [&](const M& m, const Instance& the) {
-      the.out(point) << m.nearest(view(image, m.embedding_size()));
-    });
-  }
-
-  static mf_status pull_back(const void* self, const double* point, const double* direction,
-                             double* gradient, mf_error* error) {
-    return with(self, error, [&](const M& m, const Instance& the) {
-      the.out(gradient) << m.pull_back(the.in(point), view(direction, m.embedding_size()));
-    });
-  }
-
-  template <Distance kind>
-  static mf_status add_logs(const void* self, const double* base, int64_t count,
-                            const double* points, mf_weigh_fn weigh, void* user, double* sum,
-                            mf_curvature* curvature, mf_error* error) {
-    return with(self, error, [&](const M& m, const Instance& the) {
-      const BatchView batch(points, count, the.info.size);
-      const VectorSpan total(sum, the.info.size);
-      mf_curvature added{};
-      if constexpr (kind == Distance::geodesic) {
-        added = m.add_logs(the.in(base), batch, Weigh{weigh, user}, total);
-      } else {
-        added = m.add_chords(the.in(base), batch, Weigh{weigh, user}, total);
-      }
-      curvature->mean += added.mean;
-      curvature->least += added.least;
-    });
-  }
-
-  static Tables optional() {
-    Tables tables;
-    if constexpr (
-        requires { &M::log; } || requires { &M::log_all; }) {
-      tables.add<mf_geodesic_table, &exp, &log, &distance>(MF_GEODESIC);
-    }
-    if constexpr (
-        requires { &M::transport; } || requires { &M::transport_all; }) {
-      tables.add<mf_transport_table, &transport>(MF_TRANSPORT);
-    }
-    if constexpr (requires { &M::inverse_retract; }) {
-      tables.add<mf_inverse_retraction_table, &inverse_retract>(MF_INVERSE_RETRACTION);
-    }
-    if constexpr (requires { &M::basis; }) tables.add<mf_basis_table, &basis>(MF_BASIS);
-    if constexpr (requires { &M::write; }) tables.add<mf_layout_table, &read, &write>(MF_LAYOUT);
-    if constexpr (requires { &M::embed; }) {
-      tables.add<mf_embedding_table, &embedding_size, &embed, &add_images, &nearest, &pull_back>(
-          MF_EMBEDDING);
-    }
-    if constexpr (requires { &M::centroid; }) {
-      tables.add<mf_centroid_table, &centroid_size, &add_to_centroid, &centroid>(MF_CENTROID);
-    }
-    if constexpr (requires { &M::add_logs; }) {
-      tables.add<mf_log_sum_table, &add_logs<Distance::geodesic>>(MF_LOG_SUM);
-    }
-    if constexpr (requires { &M::add_chords; }) {
-      tables.add<mf_log_sum_table, &add_logs<Distance::chordal>>(MF_CHORD_SUM);
-    }
-    return tables;
-  }
-
  public:
   static Tables all() {
-    Tables tables = optional();
+    Tables tables = OptionalManifoldTables<M>::all();
     tables.add<mf_manifold_table, &create, &destroy<Instance>, &check, &project, &project_tangent,
                &inner, &riemannian_gradient, &retract, &random_point>(MF_MANIFOLD);
     return tables;
