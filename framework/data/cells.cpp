@@ -27,9 +27,31 @@ double cell(const std::byte* data) {
   return static_cast<double>(std::bit_cast<T>(bytes));
 }
 
+// The hardware's own prefetch stops at each page of a mapped file.
+constexpr Index bytes_ahead = 4096;
+
 FOR_EACH_CPU_LEVEL void widen_floats(const std::byte* __restrict data, Index count,
                                      double* __restrict out) {
-  for (Index i = 0; i < count; ++i) out[i] = cell<float, false>(data + i * Index{sizeof(float)});
+  constexpr Index line = 64 / sizeof(float);
+  const auto widen = [&](Index i) { out[i] = cell<float, false>(data + i * Index{sizeof(float)}); };
+  Index first = 0;
+  for (; first + line <= count; first += line) {
+    __builtin_prefetch(data + first * Index{sizeof(float)} + bytes_ahead);
+    for (Index k = 0; k < line; ++k) widen(first + k);
+  }
+  for (; first < count; ++first) widen(first);
+}
+
+// Rows of at least 8 adjacent doubles, with a gap between them. The last 8 overlap those before.
+FOR_EACH_CPU_LEVEL void gather_rows(const std::byte* __restrict data, Index stride, Index rows,
+                                    Index width, double* __restrict out) {
+  for (Index i = 0; i < rows; ++i, data += stride, out += width) {
+    for (Index j = 0; j < width; j += 8) {
+      const Index first = std::min(j, width - 8);
+      __builtin_prefetch(data + first * Index{sizeof(double)} + bytes_ahead);
+      std::memcpy(out + first, data + first * Index{sizeof(double)}, 8 * sizeof(double));
+    }
+  }
 }
 
 template <class T, bool swapped>
@@ -47,12 +69,10 @@ void convert_cells(const CellLayout& layout, const std::byte* data, Index rows, 
       }
     }
   } else if (layout.adjacent && layout.native_doubles && width >= 8) {
-    for (Index i = 0; i < rows; ++i) {
-      std::memcpy(out + i * width, data + i * layout.row_stride + layout.column_offsets[0],
-                  width * sizeof(double));
-    }
+    gather_rows(data + layout.column_offsets[0], layout.row_stride, rows, width, out);
   } else {
     for (Index i = 0; i < rows; ++i, data += layout.row_stride) {
+      __builtin_prefetch(data + bytes_ahead);
       for (const Index offset : layout.column_offsets) *out++ = cell<T, swapped>(data + offset);
     }
   }

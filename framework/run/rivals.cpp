@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "data/assignment.hpp"
+#include "manifork/rows.hpp"
 #include "solvers/solvers.hpp"
 #include "support/text.hpp"
 
@@ -35,8 +36,12 @@ Fit fit_rows(const ShardedLoss& loss, const Prepared& rows, const mf::Vector& st
 // Rows of a shard in a seeded order, prepared as a shard of their own.
 class Sample {
  public:
+  static Index size(const mf_rows& rows) {
+    return std::min(rows.count, std::clamp<Index>(100'000 / rows.width, 200, 2000));
+  }
+
   Sample(const ShardedLoss& loss, Index shard) : rows_(loss.data().local_rows(shard)) {
-    const Index count = std::min(rows_.count, std::clamp<Index>(100'000 / rows_.width, 200, 2000));
+    const Index count = size(rows_);
     const Permutation order(rows_.count, loss.seed());
     values_.resize(count, rows_.width);
     weights_.resize(count);
@@ -56,18 +61,19 @@ class Sample {
 
   const mf_rows& rows() const { return rows_; }
 
-  mf::Batch points(const mf::Manifold& space, Index count) const {
-    mf::Batch read(count, space.size());
-    space.read_all(mf::middle_rows(mf::as_batch(values_), 0, count),
-                   {read.data(), count, read.cols()});
-    return read;
-  }
-
  private:
   mf_rows rows_;
   mf::Batch values_;
   mf::Vector weights_;
 };
+
+mf::Batch first_points(const mf::Manifold& space, const mf_rows& rows, Index count) {
+  mf::Vector scratch;
+  mf::Batch points(count, space.size());
+  space.read_all(mf::Rows(&rows).block(0, count, scratch).values,
+                 {points.data(), count, points.cols()});
+  return points;
+}
 
 }  // namespace
 
@@ -96,13 +102,15 @@ std::vector<mf::Vector> probe_shard(const ShardedLoss& loss, Index shard, const 
   const auto rows = static_cast<double>(loss.data().shard_rows()[shard]);
   const bool tight = spread < radius / 4;
   if (tight && spread * std::sqrt(rows) < 0.9 * radius) return {};
+  const mf_rows& all = loss.data().local_rows(shard);
+  const Index count = Sample::size(all);
+  const auto none_far = [&](const mf_rows& some) {
+    const mf::Batch points = first_points(space, some, count);
+    return space.distances(fit.point, mf::as_batch(points)).maxCoeff() < 0.9 * radius;
+  };
+  if (tight && none_far(count == all.count ? all : Sample(loss, shard).rows())) return {};
   const Sample sample(loss, shard);
   if (!(sample.rows().total_weight > 0)) return {};
-  const Index count = sample.rows().count;
-  if (tight && space.distances(fit.point, mf::as_batch(sample.points(space, count))).maxCoeff() <
-                   0.9 * radius) {
-    return {};
-  }
 
   const Prepared prepared = loss.prepare(sample.rows());
   const mf::Objective objective{space,
@@ -119,7 +127,7 @@ std::vector<mf::Vector> probe_shard(const ShardedLoss& loss, Index shard, const 
   };
   descend(fit.point);
   // A few starts, more in few dimensions where they are cheap, and many once there is a rival.
-  const mf::Batch starts = sample.points(space, std::min<Index>(count, 48));
+  const mf::Batch starts = first_points(space, sample.rows(), std::min<Index>(count, 48));
   const Index few = space.dimension() <= 10 ? 16 : 4;
   for (Index i = 0; i < starts.rows() && (i < few || minima.size() > 1); ++i)
     descend(starts.row(i));

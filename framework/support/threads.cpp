@@ -21,7 +21,7 @@ struct SplitMix {
   static constexpr uint64_t min() { return 0; }
   static constexpr uint64_t max() { return UINT64_MAX; }
 
-  uint64_t operator()() { return mf::mix(state += 0x9e3779b97f4a7c15U); }
+  uint64_t operator()() { return mf::mix(state += golden_step); }
 
   uint64_t state;
 };
@@ -112,7 +112,5 @@ void with_threads(int count, const std::function<void()>& work) {
                                   static_cast<size_t>(count));
   tbb::task_arena(count).execute(work);
 }
-
-uint64_t derive_seed(uint64_t seed, uint64_t use) { return SplitMix{SplitMix{seed}() ^ use}(); }
 
 }  // namespace manifork

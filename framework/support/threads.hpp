@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "manifork/abi/host.h"
+#include "manifork/host.hpp"
 #include "support/error.hpp"
 
 namespace manifork {
@@ -14,7 +14,12 @@ const mf_host& host_table();
 // Runs work on exactly this many threads.
 void with_threads(int count, const std::function<void()>& work);
 
+// What SplitMix64 adds to its state for each draw.
+inline constexpr uint64_t golden_step = 0x9e3779b97f4a7c15U;
+
 // A seed for one of many independent uses of another.
-uint64_t derive_seed(uint64_t seed, uint64_t use);
+constexpr uint64_t derive_seed(uint64_t seed, uint64_t use) {
+  return mf::mix((mf::mix(seed + golden_step) ^ use) + golden_step);
+}
 
 }  // namespace manifork

@@ -34,6 +34,7 @@ class AbsoluteDistances {
     Eigen::Array<double, first_log, 1> own = Eigen::Array<double, first_log, 1>::Zero();
     Index nearest = -1;
     double least = infinity;
+    Eigen::ArrayXd scratch;
     const auto weigh = [&](Index first, VectorView distances, VectorSpan c) {
       const auto d = distances.array();
       if (block.weights == nullptr) {
@@ -42,15 +43,19 @@ class AbsoluteDistances {
         c = view(block.weights + first, c.size());
       }
       // Less delta / 2, so that small distances keep their digits beside a large delta.
-      own[value] +=
-          (c.array() * (d < delta_).select(d.square() / (2 * delta_), d - delta_ / 2)).sum();
+      const auto within = d.min(delta_);
+      own[value] += delta_ > 0
+                        ? (c.array() * (within.square() * (0.5 / delta_) + (d - within))).sum()
+                        : c.dot(distances);
       if (const double closest = d.minCoeff(); closest < least || closest <= same_point_) {
         for (Index i = 0; i < c.size(); ++i) {
           if (d[i] <= same_point_ && delta_ == 0) own[coincident] += std::exchange(c[i], 0);
           if (c[i] > 0 && d[i] < least) std::tie(least, nearest) = std::pair(d[i], first + i);
         }
       }
-      const Eigen::ArrayXd inverse = d.max(std::max(same_point_, delta_)).inverse();
+      if (scratch.size() < c.size()) scratch.resize(c.size());
+      auto inverse = scratch.head(c.size());
+      inverse = d.max(std::max(same_point_, delta_)).inverse();
       c.array() *= inverse;
       if (delta_ > 0) own[rounded] += (d < delta_).select(c.array(), 0).sum();
       own[by_first] += c.sum();
