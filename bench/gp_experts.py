@@ -7,15 +7,21 @@ from pathlib import Path
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 from scipy.linalg import cholesky, solve_triangular
 from scipy.spatial.distance import cdist
 
 import harness
+from harness import Array
 
-Array = NDArray[np.float64]
 EXPERTS, ROWS, INPUTS, QUERIES = 200, 500, 4, 1000
 LENGTH, NOISE = 0.3, 0.01
+LOSS = {
+    "name": "gp",
+    "standardize": False,
+    "length_scale": LENGTH,
+    "variance": 1,
+    "noise_variance": NOISE,
+}
 PROCESSES = 2
 
 
@@ -27,31 +33,31 @@ def rbf(left: Array, right: Array) -> Array:
     return matrix.T
 
 
-def committee_sums(folder: Path, worker: int) -> Array:
+def committee_sums(train: Path, test: Path, experts: int, worker: int) -> Array:
     """The sums of precision times mean, and of precision gained, over one worker's experts."""
-    shards = np.load(folder / "train.npy", mmap_mode="r").reshape(EXPERTS, ROWS, -1)
-    queries = np.load(folder / "test.npy")[:, :INPUTS]
-    sums = np.zeros((2, QUERIES))
+    shards = np.array_split(np.load(train, mmap_mode="r"), experts)
+    queries = np.load(test)[:, :-1]
+    sums = np.zeros((2, len(queries)))
     for rows in shards[worker::PROCESSES]:
-        inputs = rows[:, :INPUTS]
+        inputs = rows[:, :-1]
         covariance = rbf(inputs, inputs)
-        covariance[np.diag_indices(ROWS)] += NOISE
+        covariance[np.diag_indices(len(rows))] += NOISE
         lower = cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
         whiten = partial(solve_triangular, lower, lower=True, check_finite=False)
         cross = whiten(rbf(inputs, queries), overwrite_b=True)
         precision = 1 / (1 - np.einsum("ij,ij->j", cross, cross))
-        sums += [precision * (whiten(rows[:, INPUTS]) @ cross), precision - 1]
+        sums += [precision * (whiten(rows[:, -1]) @ cross), precision - 1]
     return sums
 
 
-def time_scipy(folder: Path) -> tuple[float, Array]:
+def time_scipy(train: Path, test: Path, experts: int) -> tuple[float, Array]:
     """On processes that are already running, with one BLAS thread each."""
     environment = os.environ.copy()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with multiprocessing.get_context("spawn").Pool(PROCESSES) as pool:
         os.environ.clear()
         os.environ.update(environment)
-        work = partial(pool.map, partial(committee_sums, folder), range(PROCESSES))
+        work = partial(pool.map, partial(committee_sums, train, test, experts), range(PROCESSES))
         seconds, parts = harness.best_of(work, repeats=4)
     weighted, gained = np.sum(parts, axis=0)
     return seconds, np.array([weighted / (1 + gained), 1 / (1 + gained)])
@@ -64,9 +70,8 @@ def main(folder: Path) -> None:
     np.save(folder / "train.npy", rows[:-QUERIES])
     np.save(folder / "test.npy", rows[-QUERIES:])
 
-    kernel = {"length_scale": LENGTH, "variance": 1, "noise_variance": NOISE}
     job = {
-        "loss": {"name": "gp", "standardize": False} | kernel,
+        "loss": LOSS,
         "strategy": "bcm",
         "data": {"path": "train.npy"},
         "test": {"path": "test.npy"},
@@ -76,7 +81,7 @@ def main(folder: Path) -> None:
         "manifork": harness.run(job, folder),
         "manifork, 2 ranks": harness.run(job, folder, ranks=2, repeats=2),
     }
-    peer_seconds, reference = time_scipy(folder)
+    peer_seconds, reference = time_scipy(folder / "train.npy", folder / "test.npy", EXPERTS)
 
     ours = runs["manifork"].solve_seconds
     table: list[list[object]] = []

@@ -1,21 +1,32 @@
 """Times manifork and its peers side by side, and prints the comparison."""
 
 import json
+import math
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 ROOT = Path(__file__).resolve().parent.parent
 MANIFORK = Path(os.environ.get("MANIFORK", ROOT / "build/bin/manifork"))
 REPEATS = 5
+LONGEST_RUN_SECONDS = 300
 
+Array = NDArray[np.float64]
 Result = dict[str, Any]
 T = TypeVar("T")
+
+
+class RunError(Exception):
+    """A command that did not finish, with its exit status and its last words."""
 
 
 @dataclass
@@ -31,10 +42,28 @@ class Run:
         return float(self.result["seconds"]["solve"])
 
 
+def call(*words: object, output: Path | None = None, under: Sequence[str] = ()) -> str:
+    """What a command prints, unless that goes to the file `output`. `under` launches it."""
+    command = [*under, "timeout", "--foreground", str(LONGEST_RUN_SECONDS), *map(str, words)]
+    with output.open("w") if output else nullcontext(subprocess.PIPE) as stdout:
+        done = subprocess.run(command, stdout=stdout, stderr=subprocess.PIPE, text=True)
+    if done.returncode != 0:
+        raise RunError(f"exit status {done.returncode}: {done.stderr.strip()}")
+    return done.stdout or ""
+
+
+def build(project: str, folder: Path) -> None:
+    """Builds a CMake project of bench/ against the manifork that is being timed."""
+    prefix = f"-DCMAKE_PREFIX_PATH={MANIFORK.parent.parent}"
+    call(
+        "cmake", "-S", ROOT / "bench" / project, "-B", folder, prefix, "-DCMAKE_BUILD_TYPE=Release"
+    )
+    call("cmake", "--build", folder)
+
+
 def generate(kind: str, path: Path, **options: object) -> None:
-    words = [f"--{name}={value}" for name, value in options.items()]
-    command = [str(MANIFORK), "generate", kind, *words, "--out", str(path)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    words = [f"--{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in options.items()]
+    call(MANIFORK, "generate", kind, *words, "--out", path)
 
 
 def run_once(job: Path, ranks: int, arguments: Sequence[str]) -> Run:
@@ -44,14 +73,11 @@ def run_once(job: Path, ranks: int, arguments: Sequence[str]) -> Run:
         ["mpirun", "--allow-run-as-root", "--oversubscribe", "-np", str(ranks)] if ranks > 1 else []
     )
     meter = ["/usr/bin/time", "--format=%M", "--append", f"--output={memory}"]
-    command = [*launcher, *meter, str(MANIFORK), "run", str(job), *arguments]
-    start = time.perf_counter()
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    seconds = time.perf_counter() - start
-    if done.returncode != 0:
-        sys.exit(done.stderr)
+    seconds, printed = best_of(
+        partial(call, MANIFORK, "run", job, *arguments, under=launcher + meter), 1
+    )
     peaks = [int(line) * 1024 / 1e6 for line in memory.read_text().split()]
-    return Run(json.loads(done.stdout), seconds, peaks)
+    return Run(json.loads(printed), seconds, peaks)
 
 
 def run(
@@ -64,13 +90,17 @@ def run(
     return min(runs, key=lambda one: float(one.result["seconds"]["total"]))
 
 
-def best_of(work: Callable[[], T], repeats: int = REPEATS) -> tuple[float, T]:
-    """The least time of several calls, and what the last returned."""
+def best_of(
+    work: Callable[[], T], repeats: int = REPEATS, patience: float = math.inf
+) -> tuple[float, T]:
+    """The least time of several calls, and what the last returned. It stops after `patience` s."""
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
         answer = work()
         times.append(time.perf_counter() - start)
+        if sum(times) > patience:
+            break
     return min(times), answer
 
 

@@ -2,18 +2,16 @@
 
 import importlib
 import importlib.util
-import json
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 import harness
+from harness import Array
 
-Array = NDArray[np.float64]
 ACCURACY = 1e-8
 ROWS = 100_000
 
@@ -158,8 +156,7 @@ def time_peer(work: Workload, folder: Path, points: Array) -> tuple[float, float
 def generate(work: Workload, folder: Path) -> Array:
     options = work.manifold | work.sizes
     kind = f"{options.pop('name')}_normal"
-    words = {k: v if isinstance(v, str) else json.dumps(v) for k, v in options.items()}
-    harness.generate(kind, folder / "drawn.npy", rows=ROWS, sd=work.sd, **words)
+    harness.generate(kind, folder / "drawn.npy", rows=ROWS, sd=work.sd, **options)
     return np.asarray(np.load(folder / "drawn.npy"))
 
 

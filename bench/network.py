@@ -4,6 +4,7 @@ import json
 import math
 import os
 import shutil
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -141,9 +142,11 @@ def main(folder: Path) -> None:
     missing = [
         tool for tool in ("ip", "ping", "vde_switch", "wirefilter") if not shutil.which(tool)
     ]
-    if os.geteuid() != 0 or missing:
+    # In a container, root may lack the right to make namespaces.
+    if os.geteuid() != 0 or missing or subprocess.run(["unshare", "--net", "true"]).returncode:
         print(
-            "\nnetwork: skipped; it needs root, iproute2, iputils-ping, vde-switch, vde-wirefilter"
+            "\nnetwork: skipped; it needs root, network namespaces, and the packages iproute2,",
+            "iputils-ping, vde-switch and vde-wirefilter",
         )
         return
     share_out(folder)

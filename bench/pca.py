@@ -4,18 +4,17 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.decomposition import PCA
 
 import harness
+from harness import Array
 
-Array = NDArray[np.float64]
 RANK = 10
 
 
-def scikit_learn(rows: Array) -> Array:
+def scikit_learn(rows: Array, rank: int = RANK) -> Array:
     # The fastest of its solvers here; the randomised one needs more passes for this accuracy.
-    return np.asarray(PCA(RANK, svd_solver="covariance_eigh").fit(rows).components_.T)
+    return np.asarray(PCA(rank, svd_solver="covariance_eigh").fit(rows).components_.T)
 
 
 def main(folder: Path) -> None:

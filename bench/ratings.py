@@ -1,7 +1,6 @@
 """W3: matrix completion at rank 10 on 10^7 ratings, with 2% more held out."""
 
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -19,20 +18,22 @@ def job(**options: object) -> harness.Result:
     }
 
 
-def write_data(folder: Path, rows: int, users: int) -> None:
-    harness.generate("ratings", folder / "all.npy", rows=rows + rows // 50, users=users)
+def write_data(folder: Path, rows: int, users: int, **options: object) -> None:
+    harness.generate("ratings", folder / "all.npy", rows=rows + rows // 50, users=users, **options)
     ratings = np.load(folder / "all.npy", mmap_mode="r")
     np.save(folder / "train.npy", ratings[:rows].astype(np.int32))
     np.save(folder / "test.npy", ratings[rows:].astype(np.int32))
     (folder / "all.npy").unlink()
 
 
-def rsparse(folder: Path, strength: float, sweeps: int) -> tuple[float, float]:
+def rsparse(
+    folder: Path, strength: float, sweeps: int, rank: int = 10, repeats: int = 3
+) -> tuple[float, float]:
     for name in ("train", "test"):
         np.load(folder / f"{name}.npy").tofile(folder / f"{name}.bin")
     script = Path(__file__).with_name("rsparse_fit.R")
-    command = ["Rscript", str(script), str(folder), str(strength), str(sweeps)]
-    seconds, rmse = subprocess.run(command, check=True, capture_output=True).stdout.split()[-2:]
+    printed = harness.call("Rscript", script, folder, strength, sweeps, rank, repeats)
+    seconds, rmse = printed.split()[-2:]
     return float(seconds), float(rmse)
 
 

@@ -1,5 +1,5 @@
-# Arguments: a folder with train.bin and test.bin (int32 triples), lambda, sweeps.
-# Prints the least time of three fits, and the test RMSE.
+# Arguments: a folder with train.bin and test.bin (int32 triples), lambda, sweeps, rank, fits.
+# Prints the least time of the fits, and the test RMSE.
 suppressMessages({
   library(Matrix)
   library(rsparse)
@@ -16,11 +16,12 @@ sizes <- c(max(train[, 1], test[, 1]), max(train[, 2], test[, 2]))
 ratings <- sparseMatrix(train[, 1], train[, 2], x = as.numeric(train[, 3]), dims = sizes)
 
 seconds <- Inf
-for (attempt in 1:3) {
+for (attempt in seq_len(as.integer(arguments[5]))) {
   set.seed(1)
   model <- WRMF$new(
-    rank = 10, lambda = as.numeric(arguments[2]), dynamic_lambda = FALSE, feedback = "explicit",
-    solver = "cholesky", with_user_item_bias = TRUE, with_global_bias = TRUE, precision = "float"
+    rank = as.integer(arguments[4]), lambda = as.numeric(arguments[2]), dynamic_lambda = FALSE,
+    feedback = "explicit", solver = "cholesky", with_user_item_bias = TRUE, with_global_bias = TRUE,
+    precision = "float"
   )
   taken <- system.time(
     users <- model$fit_transform(ratings, n_iter = as.integer(arguments[3]), convergence_tol = -1)

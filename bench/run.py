@@ -2,12 +2,16 @@
 
 import argparse
 import importlib
+import pkgutil
+import sys
 import tempfile
+import traceback
 from pathlib import Path
 
 # A benchmark is a module here with a main(folder) that may fill the folder with data.
 WORKLOADS = sorted(
-    path.stem for path in Path(__file__).parent.glob("*.py") if path.stem not in ("run", "harness")
+    {module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])}
+    - {"run", "harness", "testbed"}
 )
 
 
@@ -17,9 +21,16 @@ def main() -> None:
     names = parser.parse_args().names or WORKLOADS
     if unknown := set(names) - set(WORKLOADS):
         parser.error(f"unknown benchmark: {', '.join(sorted(unknown))}")
+    failed = []
     for name in names:
         with tempfile.TemporaryDirectory(prefix="manifork-bench-") as folder:
-            importlib.import_module(name).main(Path(folder))
+            try:
+                importlib.import_module(name).main(Path(folder))
+            except Exception:  # The others are still worth their figures.
+                traceback.print_exc()
+                failed.append(name)
+    if failed:
+        sys.exit(f"failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

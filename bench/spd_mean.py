@@ -5,11 +5,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 import harness
+from harness import Array
 
-Array = NDArray[np.float64]
 ACCURACY = 1e-8
 # Name, rows, side, and the standard deviation of each tangent coordinate.
 WORKLOADS = [("W2a", 1_000_000, 3, 0.4), ("W2b", 5_000, 32, 0.15)]

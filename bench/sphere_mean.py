@@ -6,11 +6,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 import harness
+from harness import Array
 
-Array = NDArray[np.float64]
 ACCURACY = 1e-8
 
 

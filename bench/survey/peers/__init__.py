@@ -1,0 +1,1 @@
+"""Vectorised numpy programs for what no library does fast. None of them checks its input."""
