@@ -6,57 +6,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "data/assignment.hpp"
-#include "data/regroup.hpp"
+#include "data/cutter.hpp"
 #include "support/limits.hpp"
-#include "support/threads.hpp"
 
 namespace manifork {
-namespace {
-
-// Keeps the assignment of rows apart from a generator's use of the same seed.
-constexpr uint64_t assignment_stream = UINT64_MAX;
-
-Index count_shards(const ShardRequest& request, Index rows, int ranks) {
-  if (request.count) return *request.count;
-  if (request.rows_per_shard) return std::max<Index>(rows - 1, 0) / *request.rows_per_shard + 1;
-  return std::clamp<Index>(rows, 1, ranks);
-}
-
-void check_shard_count(Index count) {
-  if (count > limits::shards) {
-    throw input_error("shards: expected up to the limit of {}, found {}", limits::shards, count);
-  }
-}
-
-[[noreturn]] void refuse_to_move_rows() {
-  throw input_error(
-      "shards: rows of files with {{rank}} stay on their rank, and this cut would move them; "
-      "expected contiguous shards, at least one for each rank");
-}
-
-// For files that exist only on their own host. Other cuts are judged row by row.
-void check_cut_stays(const ShardRequest& request, const Team& team) {
-  if (request.assignment == Assignment::first_label) {
-    throw input_error(
-        "data.path: this loss deals rows to shards by their first column, so they would leave "
-        "their rank, which {{rank}} forbids");
-  }
-  if (request.assignment == Assignment::random || request.assignment == Assignment::spatial ||
-      request.count.value_or(team.size()) < team.size()) {
-    refuse_to_move_rows();
-  }
-}
-
-// Collective: the row of the data with which each rank's table starts.
-std::vector<Index> rank_starts(const Table& table, Team& team) {
-  const std::vector<Index> rows = team.all_gather(std::vector{table.rows()});
-  std::vector<Index> starts(rows.size());
-  std::exclusive_scan(rows.begin(), rows.end(), starts.begin(), Index{0});
-  return starts;
-}
-
-}  // namespace
 
 Dataset::Dataset(DataSource source, const ShardRequest& request, uint64_t seed, Team& team,
                  Progress& progress, const Dictionaries& known)
@@ -91,7 +44,7 @@ Dataset::Dataset(DataSource source, const ShardRequest& request, uint64_t seed, 
   progress.begin("cutting shards");
   file_rows_ =
       source_.request.input_count() > 1 ? team.all_gather(part.file_rows) : std::vector{rows_};
-  index_shards(cut(request, seed, team), team);
+  make_shards(request, seed, team);
 }
 
 Dataset::Dataset(const Dataset& loaded, const ShardRequest& request, uint64_t seed, Team& team)
@@ -103,7 +56,7 @@ Dataset::Dataset(const Dataset& loaded, const ShardRequest& request, uint64_t se
   if (request.assignment == Assignment::each_label && !source_.request.selection.label) {
     throw input_error("shards.by: the data were loaded without that column");
   }
-  index_shards(cut(request, seed, team), team);
+  make_shards(request, seed, team);
 }
 
 std::unique_ptr<Dataset> Dataset::whole(DataSource source, Progress& progress,
@@ -111,96 +64,6 @@ std::unique_ptr<Dataset> Dataset::whole(DataSource source, Progress& progress,
   const auto communicator = in_process_communicator();
   Team alone(*communicator);
   return std::make_unique<Dataset>(std::move(source), ShardRequest{1}, 0, alone, progress, known);
-}
-
-// Puts this rank's shards in the table, one after another, and returns their lengths.
-std::vector<Index> Dataset::cut(const ShardRequest& request, uint64_t seed, Team& team) {
-  const Index count = count_shards(request, rows_, team.size());
-  check_shard_count(count);
-  if (source_.request.files_of_rank && team.size() > 1) {
-    check_cut_stays(request, team);
-    if (request.assignment == Assignment::contiguous) return cut_within_ranks(request, team);
-  }
-  switch (request.assignment) {
-    case Assignment::files:
-      return cut_by_position(file_rows_, team);
-    case Assignment::each_label:
-      return move_rows(
-          std::ssize(table_.labels.back().names),
-          [&](Index row) { return table_.labels.back().codes[row]; }, team);
-    case Assignment::first_label:
-      table_.places = {};  // Moving them would cost more memory than the rows themselves.
-      return move_rows(
-          count,
-          [&, shards = static_cast<int32_t>(count)](Index row) {
-            return table_.labels[0].codes[row] % shards;
-          },
-          team);
-    case Assignment::spatial: {
-      const Boxes boxes(table_, rank_starts(table_, team)[team.rank()], rows_,
-                        std::max<Index>(table_.width() - request.targets, 1), count, team);
-      return move_rows(
-          count,
-          [&](Index row) {
-            mf::Vector scratch(table_.width());
-            return boxes.box_of(table_.read(row, 1, scratch.data()));
-          },
-          team);
-    }
-    case Assignment::random: {
-      if (count == 1) return cut_by_position({rows_}, team);
-      const Permutation shuffle(rows_, derive_seed(seed, assignment_stream));
-      return move_rows(
-          count,
-          [&, start = rank_starts(table_, team)[team.rank()]](Index row) {
-            return Split{rows_, count}.part_of(shuffle(start + row));
-          },
-          team);
-    }
-    default:
-      return cut_by_position(Split{rows_, count}.lengths(), team);
-  }
-}
-
-// Into runs of these lengths. No row moves if each rank has those of its shards already.
-std::vector<Index> Dataset::cut_by_position(const std::vector<Index>& lengths, Team& team) {
-  shards_by_rank_ = {std::ssize(lengths), team.size()};
-  std::vector<Index> firsts{0};
-  std::partial_sum(lengths.begin(), lengths.end(), std::back_inserter(firsts));
-  const std::vector<Index> starts = rank_starts(table_, team);
-  bool in_place = true;
-  for (int rank = 0; rank < team.size(); ++rank) {
-    in_place = in_place && starts[rank] == firsts[shards_by_rank_.first(rank)];
-  }
-  if (in_place) {
-    return {lengths.begin() + shards_by_rank_.first(team.rank()),
-            lengths.begin() + shards_by_rank_.first(team.rank() + 1)};
-  }
-  const auto shard_of = [&, start = starts[team.rank()]](Index row) {
-    return std::ranges::upper_bound(firsts, start + row) - firsts.begin() - 1;
-  };
-  return move_rows(shards_by_rank_.total, shard_of, team);
-}
-
-std::vector<Index> Dataset::cut_within_ranks(const ShardRequest& request, Team& team) {
-  const Index most_wanted =
-      std::ranges::max(team.all_gather(std::vector{count_shards(request, table_.rows(), 1)}));
-  shards_by_rank_ = {request.count.value_or(most_wanted * team.size()), team.size()};
-  check_shard_count(shards_by_rank_.total);
-  return Split{table_.rows(), shards_by_rank_.lengths()[team.rank()]}.lengths();
-}
-
-std::vector<Index> Dataset::move_rows(Index count, const std::function<Index(Index)>& shard_of,
-                                      Team& team) {
-  check_shard_count(count);
-  shards_by_rank_ = {count, team.size()};
-  if (count == 1 && team.size() == 1) return {rows_};
-  for (Index row = 0; source_.request.files_of_rank && row < table_.rows(); ++row) {
-    if (holder(shard_of(row)) != team.rank()) refuse_to_move_rows();
-  }
-  require_memory(static_cast<double>(table_.rows()) * bytes_to_regroup(table_, team),
-                 "moving rows to their shards");
-  return regroup(table_, shard_of, shards_by_rank_, team);
 }
 
 const double* Dataset::read(Index first, Index count, double* scratch) const noexcept {
@@ -233,7 +96,11 @@ void Dataset::check_reads() const {
   if (read_failure_) std::rethrow_exception(read_failure_);
 }
 
-void Dataset::index_shards(const std::vector<Index>& local_rows, Team& team) {
+void Dataset::make_shards(const ShardRequest& request, uint64_t seed, Team& team) {
+  Cutter cutter(table_, file_rows_, source_.request.files_of_rank != nullptr, team);
+  const std::vector<Index> local_rows = cutter.cut(request, seed);
+  shards_by_rank_ = cutter.shards_by_rank();
+
   const auto read_shard = [](const void* self, int64_t first, int64_t count, double* scratch) {
     const auto& shard = *static_cast<const LocalShard*>(self);
     return shard.data->read(shard.first + first, count, scratch);

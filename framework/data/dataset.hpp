@@ -72,14 +72,9 @@ class Dataset {
     mf_rows rows;
   };
 
-  std::vector<Index> cut(const ShardRequest& request, uint64_t seed, Team& team);
-  std::vector<Index> cut_by_position(const std::vector<Index>& lengths, Team& team);
-  std::vector<Index> cut_within_ranks(const ShardRequest& request, Team& team);
-  std::vector<Index> move_rows(Index count, const std::function<Index(Index)>& shard_of,
-                               Team& team);
+  void make_shards(const ShardRequest& request, uint64_t seed, Team& team);
   const double* read(Index first, Index count, double* scratch) const noexcept;
   void watch_memory(Index rows) const;
-  void index_shards(const std::vector<Index>& local_rows, Team& team);
   std::string describe_row(Index row) const;
 
   DataSource source_;
