@@ -123,6 +123,22 @@ Part read_files(const DataSource& source, Index first, Index last, Team& team, P
   return part;
 }
 
+// Where ranks share a disk, a site that has no rank can be seen, and must not be left out unsaid.
+void check_no_site_is_left(const DataRequest& request, int ranks) {
+  std::vector<std::filesystem::path> files;
+  try {
+    files = request.files_of_rank(ranks);
+  } catch (const mf::Error&) {  // No file matches.
+  }
+  for (const std::filesystem::path& file : files) {
+    if (std::error_code unreadable; !exists(file, unreadable)) continue;
+    throw input_error(
+        "data.path: {} is for rank {}, but the run has only {}; start a rank for each "
+        "site, or name the files without {{rank}}",
+        file.string(), ranks, counted(ranks, "rank"));
+  }
+}
+
 // Collective. Lists the files of all ranks in the request, and returns which are this rank's.
 std::pair<Index, Index> find_own_files(DataRequest& request, Team& team) {
   std::string own;
@@ -135,6 +151,12 @@ std::pair<Index, Index> find_own_files(DataRequest& request, Team& team) {
     std::istringstream list(names);
     for (std::string name; std::getline(list, name, '\0');) request.files.emplace_back(name);
     starts.push_back(std::ssize(request.files));
+  }
+  std::vector<std::filesystem::path> sorted = request.files;
+  std::ranges::sort(sorted);
+  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
+    throw input_error("data.path: {} matches the path of two ranks, so its rows would count twice",
+                      twice->string());
   }
   return {starts[team.rank()], starts[team.rank() + 1]};
 }
@@ -152,6 +174,7 @@ Part read_part(DataSource& source, const RowRange& own_rows, Team& team, Progres
                                     source.first_generated_row + range.second, selection, progress);
     });
   } else if (source.request.files_of_rank) {
+    if (!source.first_rows_only) check_no_site_is_left(source.request, team.size());
     const auto [first, last] = find_own_files(source.request, team);
     part = read_files(source, first, last, team, progress);
   } else if (source.request.input_count() == 1) {
@@ -168,25 +191,6 @@ Part read_part(DataSource& source, const RowRange& own_rows, Team& team, Progres
     malloc_trim(0);  // The keys were in many small blocks, which free() alone does not give back.
   }
   return part;
-}
-
-void select_like(DataRequest& request, std::vector<std::string> label_names,
-                 const std::vector<std::string>& names) {
-  if (request.input_count() == 0 || !request.selection.columns.empty() || names.empty()) return;
-  std::vector<std::string> wanted = std::move(label_names);
-  wanted.resize(request.selection.leading_labels);
-  wanted.insert(wanted.end(), names.begin(), names.end());
-  const std::vector<std::string> header = peek_columns(request);
-  const auto present = [&](const std::string& name) {
-    return std::ranges::count_if(header, [&](const auto& own) { return same_name(own, name); }) ==
-           1;
-  };
-  if (std::ranges::all_of(wanted, present))
-    request.selection.columns.assign(wanted.begin(), wanted.end());
-}
-
-std::vector<std::string> peek_columns(const DataRequest& request) {
-  return Input(request, 0, true).columns();
 }
 
 std::string DataSource::describe() const {

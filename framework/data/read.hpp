@@ -36,11 +36,4 @@ struct Part {
 // source are replaced by the files that they name.
 Part read_part(DataSource& source, const RowRange& own_rows, Team& team, Progress& progress);
 
-// Makes a request with no columns of its own take those with these names, if its file has them all.
-void select_like(DataRequest& request, std::vector<std::string> label_names,
-                 const std::vector<std::string>& names);
-
-// The header of the first file; empty texts if it has none.
-std::vector<std::string> peek_columns(const DataRequest& request);
-
 }  // namespace manifork

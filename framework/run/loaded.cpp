@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "data/matching.hpp"
 #include "plugins/cpu_level.hpp"
 #include "run/result.hpp"
 #include "support/text.hpp"
@@ -19,6 +20,14 @@ std::vector<double> flattened(const Json& list) {
   std::vector<double> numbers;
   for (const Json& row : list) numbers.insert(numbers.end(), row.begin(), row.end());
   return numbers;
+}
+
+// Unless the job chooses the columns of held-out rows, they are matched with the data's by name.
+void select_like(DataRequest& request, const Table& data) {
+  const std::vector<std::string> names =
+      fitted_names(data.label_names, request.selection.leading_labels, data.names);
+  if (request.input_count() == 0 || !request.selection.columns.empty() || names.empty()) return;
+  if (OtherFile file(request); !file.select(names)) file.check_order(names);
 }
 
 bool starts_from_model(const Job& job) {
@@ -63,7 +72,7 @@ Loaded::Loaded(const Job& job, Session& session, bool first_rows_only)
   data.emplace(source(job.data, generator, 0), shards, job.seed, session.team, session.progress);
   if (job.test) {
     DataSource held_out = source(*job.test, test_generator, generator ? generator->rows() : 0);
-    select_like(held_out.request, data->table().label_names, data->table().names);
+    select_like(held_out.request, data->table());
     test = Dataset::whole(held_out, session.progress, data->dictionaries());
     if (test->row_shape().size() != data->row_shape().size()) {
       throw input_error("{}: expected {} in a row, as in the data, found {}", held_out.describe(),

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "data/columns.hpp"
 #include "data/csv_writer.hpp"
+#include "data/matching.hpp"
 #include "job/job.hpp"
 #include "manifork/abi/predictor.h"
 #include "manifork/host.hpp"
@@ -16,99 +16,56 @@
 namespace manifork {
 namespace {
 
+// Taking columns by position is safe only if there are no others to choose from.
+void check_width(const std::vector<std::string>& header, const Selection& selection, Index targets,
+                 bool takes_first_columns, const std::vector<std::string>& names) {
+  const Index wanted = *selection.fixed_width;
+  const bool row_labels = header.size() > 1 && header[0].empty() && !header[1].empty();
+  const Index found = std::ssize(header) - (selection.id ? 1 : 0) - (row_labels ? 1 : 0);
+  if (found == wanted || found == wanted + targets || header.empty() ||
+      (found > wanted && takes_first_columns)) {
+    return;
+  }
+  throw input_error("expected {}{}, found {}; choose them with --set data.columns=[...]",
+                    counted(wanted, "column"),
+                    names.empty() ? "" : " such as " + in_quotes(Json(names).dump()), found);
+}
+
 // Finds the model's columns in a new file: by name if it has them all, and else by position.
-class NewRows {
- public:
-  NewRows(const Json& job, const Model& model, const Manifest& loss, const Registry& registry)
-      : saved_(job["data"]), model_(model), loss_(loss), registry_(registry) {}
-
-  DataRequest request(const std::filesystem::path& file, Json keys, Index targets,
-                      const mf_reader_table* reader) const {
-    keys["path"] = file.string();
-    DataRequest request = read_data_keys(keys, "data", "", loss_, registry_).request;
-    request.reader = reader;
-    Selection& selection = request.selection;
-    const Index wanted = selection.leading_labels + model_.row.size() - targets;
-    selection.fixed_width = wanted;
-    const std::vector<std::string> header = peek_columns(request);
-    const auto present = [&](const Json& column) {
-      if (!column.is_string())
-        return column < header.size() && std::ssize(header) > wanted + targets;
-      return std::ranges::any_of(header, [&](const std::string& name) {
-        return same_name(name, column.get_ref<const std::string&>());
+// `saved` is the data of the fitted job. The last `targets` columns may be absent.
+void select_columns(DataRequest& request, const Json& saved, const Model& model,
+                    const Manifest& loss, Index targets) {
+  Selection& selection = request.selection;
+  const Index wanted = selection.leading_labels + model.row.size() - targets;
+  selection.fixed_width = wanted;
+  OtherFile file(request);
+  // A position in the fitted file means something only in a file with further columns.
+  const auto has = [&](const Json& column) {
+    const Index width = std::ssize(file.header());
+    return column.is_string() ? file.has(column) : column < width && width > wanted + targets;
+  };
+  if (!selection.id && saved.contains("id") && has(saved["id"])) {
+    selection.id = as_column(saved["id"]);
+  }
+  if (selection.columns.empty()) {
+    const std::vector<std::string> names =
+        fitted_names(model.label_names, selection.leading_labels, model.names);
+    const Json columns = names.empty() ? saved.value("columns", Json::array()) : Json(names);
+    if (std::ssize(columns) >= wanted &&
+        std::all_of(columns.begin(), columns.begin() + wanted, has)) {
+      std::transform(columns.begin(), columns.begin() + wanted,
+                     std::back_inserter(selection.columns), as_column);
+    } else {
+      at_place(request.input_name(0), [&] {
+        check_width(file.header(), selection, targets, loss.document["data"].contains("columns"),
+                    names);
       });
-    };
-    if (!selection.id && saved_.contains("id") && present(saved_["id"])) {
-      selection.id = as_column(saved_["id"]);
-    }
-    if (selection.columns.empty()) {
-      const Json columns = saved_columns(selection.leading_labels);
-      if (std::ssize(columns) >= wanted &&
-          std::all_of(columns.begin(), columns.begin() + wanted, present)) {
-        std::transform(columns.begin(), columns.begin() + wanted,
-                       std::back_inserter(selection.columns), as_column);
-      } else {
-        check_width(file, header, selection, targets);
-        check_order(file, header, columns, selection);
-      }
-    }
-    if (selection.id && selection.leading_labels == 0) selection.label = selection.id;
-    selection.label_key = "data.id";
-    return request;
-  }
-
- private:
-  Json saved_columns(Index labels) const {
-    if (model_.names.empty() || model_.names[0].empty() || std::ssize(model_.label_names) < labels)
-      return saved_.value("columns", Json::array());
-    Json columns = Json::array_t(model_.label_names.begin(), model_.label_names.begin() + labels);
-    for (const std::string& name : model_.names) columns.push_back(name);
-    return columns;
-  }
-
-  // Taking columns by position is safe only if there are no others to choose from.
-  void check_width(const std::filesystem::path& file, const std::vector<std::string>& header,
-                   const Selection& selection, Index targets) const {
-    const Index wanted = *selection.fixed_width;
-    const bool row_labels = header.size() > 1 && header[0].empty() && !header[1].empty();
-    const Index found = std::ssize(header) - (selection.id ? 1 : 0) - (row_labels ? 1 : 0);
-    if (found == wanted || found == wanted + targets || header.empty() ||
-        (found > wanted && loss_.document["data"].contains("columns"))) {
-      return;
-    }
-    const Json names = saved_columns(selection.leading_labels);
-    throw input_error("{}: expected {}{}, found {}; choose them with --set data.columns=[...]",
-                      file.string(), counted(wanted, "column"),
-                      names.empty() ? "" : " such as " + in_quotes(names.dump()), found);
-  }
-
-  // A header with only some of the model's names still shows whether the order is the same.
-  static void check_order(const std::filesystem::path& file, const std::vector<std::string>& header,
-                          const Json& columns, const Selection& selection) {
-    if (std::ranges::all_of(header, &std::string::empty)) return;
-    const ColumnPositions found = at_place(
-        file.string(), [&] { return find_columns(selection, header, std::ssize(header)); });
-    std::vector<Index> taken = found.labels;
-    taken.insert(taken.end(), found.values.begin(), found.values.end());
-    for (size_t place = 0; place < taken.size(); ++place) {
-      const std::string& name = header[taken[place]];
-      const auto saved = std::find_if(columns.begin(), columns.end(), [&](const Json& column) {
-        return column.is_string() && same_name(name, column.get_ref<const std::string&>());
-      });
-      if (saved != columns.end() && static_cast<size_t>(saved - columns.begin()) != place) {
-        throw input_error(
-            "{}: expected the columns {}, found only some of them, with {} in another "
-            "place; choose them with --set data.columns=[...]",
-            file.string(), in_quotes(columns.dump()), in_quotes(name));
-      }
+      file.check_order(names);
     }
   }
-
-  const Json& saved_;
-  const Model& model_;
-  const Manifest& loss_;
-  const Registry& registry_;
-};
+  if (selection.id && selection.leading_labels == 0) selection.label = selection.id;
+  selection.label_key = "data.id";
+}
 
 // Turns a predictor's numbers into lines of CSV.
 class Printer {
@@ -207,9 +164,11 @@ void load_and_predict(const PredictionRequest& request, Session& session,
   const auto read = [&](const std::filesystem::path& file,
                         Index targets) -> std::unique_ptr<Dataset> {
     if (file.empty()) return nullptr;
-    const DataRequest rows = NewRows(job, *model, *loss.manifest, registry)
-                                 .request(file, request.keys, targets,
-                                          context.library().find<mf_reader_table>(MF_READER));
+    Json keys = request.keys;
+    keys["path"] = file.string();
+    DataRequest rows = read_data_keys(keys, "data", "", *loss.manifest, registry).request;
+    rows.reader = context.library().find<mf_reader_table>(MF_READER);
+    select_columns(rows, job["data"], *model, *loss.manifest, targets);
     dictionaries.resize(std::max<size_t>(dictionaries.size(), labels));
     auto data = Dataset::whole({rows}, session.progress,
                                {dictionaries.begin(), dictionaries.begin() + labels});

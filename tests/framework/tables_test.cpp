@@ -222,4 +222,14 @@ TEST(Csv, UsersTextIsNoFormulaAndHasNoControlCharacters) {
   }
 }
 
+TEST(Tables, HeldOutColumnsAreMatchedByNameAndNeverTakenInAnotherOrder) {
+  write_text("fit.csv", "a,b,y\n1,0,1\n0,1,2\n1,1,3\n2,1,4\n3,5,13\n");
+  const Json job = json(R"({"loss": "regression", "data": {"path": "fit.csv"},
+                            "test": {"path": "test.csv"}})");
+  write_text("test.csv", "y,B,a\n8,3,2\n");
+  EXPECT_LT(run(job)["metrics"]["test_rmse"], 0.1);
+  write_text("test.csv", "b,a,target\n3,2,8\n");
+  EXPECT_THAT(refusal(job), HasSubstr("found only some of them, with 'b' in another place"));
+}
+
 }  // namespace test::tables

@@ -57,6 +57,17 @@ TEST_F(Sites, ErrorsComeFromTheRankThatHasTheFile) {
   expect_refusal("{}", "site1.csv: cannot read the file");
 }
 
+TEST_F(Sites, ASiteWithNoRankOrWithTwoIsRefused) {
+  write_text("host1/site3.csv", "x,y\n9,9\n");
+  expect_refusal("{}", "site3.csv is for rank 3, but the run has only 3 ranks");
+  EXPECT_THAT(refusal(json(R"({"manifold": "euclidean", "loss": "frechet",
+                               "data": {"path": "host{rank}/site{rank}.csv"}})")),
+              HasSubstr("host1/site1.csv is for rank 1, but the run has only 1 rank"));
+  for (const char* name : {"part0", "part1", "part2", "part10"}) write_text(name, "x,y\n1,2\n");
+  expect_refusal(R"({"data": {"path": "../part*{rank}*"}})",
+                 "part10 matches the path of two ranks");
+}
+
 TEST_F(Sites, PathsWithAndWithoutTheRankDoNotMix) {
   EXPECT_THAT(refusal(json(R"({"loss": "regression", "data": {"path": ["a{rank}", "b"]}})")),
               HasSubstr("data.path: expected {rank} in every path or in none"));
