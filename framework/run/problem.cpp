@@ -38,9 +38,13 @@ Fit HostedProblem::solve(const std::optional<mf::Vector>& start) {
   first_point_ = start;
   last_ = best_ = nullptr;
   const auto run = strategy_.library().find<mf_strategy_table>(MF_STRATEGY)->run;
+  // A loss with no gradient has no best point, but it may have ended its tuning with its best
+  // settings when it was stopped. The strategy's few rounds then make an answer of them.
+  const bool past_budget = !rounds_.refusal().empty() && !loss_.manifest().offers("gradient");
   Fit fit;
   try {
-    const Rounds::Budgeted budgeted(rounds_);
+    std::optional<Rounds::Budgeted> budgeted;
+    if (!past_budget) budgeted.emplace(rounds_);
     fit = Fit::of(mf::Solution::receive(mf::Vector::Zero(loss_.space().size()),
                                         [&](double* point, mf_outcome* outcome) {
                                           mf::call(run, strategy_.table(), &table_, point, outcome);
@@ -49,6 +53,10 @@ Fit HostedProblem::solve(const std::optional<mf::Vector>& start) {
     if (error.status() != MF_STOPPED || rounds_.refusal().empty()) throw;
     if (!loss_.manifest().offers("gradient")) throw;  // There is no best point to fall back on.
     fit = {rounds_.refusal(), "", first_point_ ? *first_point_ : pooled_start()};
+  }
+  if (past_budget) {
+    fit.status = rounds_.refusal();
+    fit.message = default_message(fit.status) + ", while the loss was being tuned";
   }
   if (fit.message.empty()) fit.message = default_message(fit.status);
   if (!fit.finished() && best_) fit.point = best_->point;

@@ -21,6 +21,15 @@ mf_status sum_for_plugin(void* self, int64_t size, mf_message_fn write, void* us
       error, [&] { mf::VectorSpan(total, size) = rounds_of(self).sum(size, writer(write, user)); });
 }
 
+mf_status pure_sum_for_plugin(void* self, int64_t input_count, const double* inputs, int64_t size,
+                              mf_message_fn write, void* user, double* total, mf_error* error) {
+  return mf::guard(error, [&] {
+    bool replayed = false;
+    mf::VectorSpan(total, size) = rounds_of(self).pure_sum(
+        size, writer(write, user), hash_numbers(inputs, input_count), replayed);
+  });
+}
+
 mf_status gather_for_plugin(void* self, int64_t size, mf_message_fn write, void* user,
                             double* messages, mf_error* error) {
   return mf::guard(error, [&] { rounds_of(self).gather(size, writer(write, user), messages); });
@@ -49,7 +58,8 @@ Rounds::Rounds(const Dataset& data, Team& team, const Stop& stop,
              data.total_weight(),
              &sum_for_plugin,
              &gather_for_plugin,
-             &broadcast_for_plugin},
+             &broadcast_for_plugin,
+             &pure_sum_for_plugin},
       senders_(std::ranges::count_if(data.shard_shares(), [](double share) { return share > 0; })) {
 }
 

@@ -45,7 +45,7 @@ class Rounds {
   mf::Vector sum_uncounted(Index size, const Write& write);
 
   // While one lives, a round beyond the job's budget is refused with MF_STOPPED. That is for
-  // strategies only: a loss's set-up and finish are needed for any answer at all.
+  // strategies and tuning only: a loss's set-up and finish are needed for any answer at all.
   class Budgeted {
    public:
     explicit Budgeted(Rounds& rounds) : rounds_(rounds) { rounds.budgeted_ = true; }

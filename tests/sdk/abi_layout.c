@@ -135,7 +135,8 @@ AT(mf_shards, total_weight, 40);
 AT(mf_shards, sum, 48);
 AT(mf_shards, gather, 56);
 AT(mf_shards, broadcast, 64);
-GROWS_FROM(mf_shards, 72);
+AT(mf_shards, pure_sum, 72);
+GROWS_FROM(mf_shards, 80);
 
 AT(mf_objective, struct_size, 0);
 AT(mf_objective, user, 8);

@@ -69,7 +69,8 @@ class PooledBound final : public Evidence {
 
   Score score(const Hyperparameters& kernel, bool with_gradient) const override {
     const auto sum = [&](Index size, auto add) {
-      return workshop_.sum(size, [&](const Shard& shard, auto sums) { add(shard.fitted, sums); });
+      return workshop_.pure_sum(kernel.values(), size,
+                                [&](const Shard& shard, auto sums) { add(shard.fitted, sums); });
     };
     try {  // Every process factorises the same matrices, so all throw or none.
       Basis basis(kernel, points_, jitter);
@@ -129,17 +130,19 @@ class SummedLikelihood final : public Evidence {
 
   Score score(const Hyperparameters& kernel, bool with_gradient) const override {
     const Index slopes = with_gradient ? kernel.lengths.size() + 2 : 0;
-    const Vector totals = workshop_.sum(2 + slopes, [&](const Shard& shard, mf::VectorSpan sums) {
-      if (shard.fitted.count() == 0) return;
-      sums[1] = static_cast<double>(shard.fitted.count());
-      try {
-        const Expert expert(kernel, shard.fitted);
-        sums[0] = expert.log_likelihood();
-        if (with_gradient) sums.tail(slopes) = expert.gradient();
-      } catch (const NotPositive&) {
-        sums[0] = -mf::infinity;
-      }
-    });
+    const Vector totals = workshop_.pure_sum(kernel.values(), 2 + slopes,
+                                             [&](const Shard& shard, mf::VectorSpan sums) {
+                                               if (shard.fitted.count() == 0) return;
+                                               sums[1] = static_cast<double>(shard.fitted.count());
+                                               try {
+                                                 const Expert expert(kernel, shard.fitted);
+                                                 sums[0] = expert.log_likelihood();
+                                                 if (with_gradient)
+                                                   sums.tail(slopes) = expert.gradient();
+                                               } catch (const NotPositive&) {
+                                                 sums[0] = -mf::infinity;
+                                               }
+                                             });
     return {totals[0], totals[1], totals.tail(slopes)};
   }
 

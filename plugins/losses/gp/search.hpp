@@ -53,11 +53,13 @@ class Search {
   }
 
   Hyperparameters run() {
-    scan();
     try {
+      scan();
       refine();
     } catch (const mf::Error& error) {
-      if (error.status() != MF_STOPPED || rounds_left_ >= 0) throw;
+      if (error.status() != MF_STOPPED) throw;
+      // Where the host stopped the run, the result's status tells.
+      if (rounds_left_ >= 0) return at(best_);
       context_.warn("the fit of the hyperparameters was cut short to stay within stop.max_rounds");
     }
     warn_of_doubts();

@@ -1,6 +1,8 @@
 // Communication among shards. The rules are in abi/shards.h.
 #pragma once
 
+#include <cstddef>
+
 #include "manifork/abi/shards.h"
 #include "manifork/arrays.hpp"
 #include "manifork/error.hpp"
@@ -22,6 +24,17 @@ class Shards {
     Writer<Write> writer{&write, size};
     Vector total(size);
     call(shards_->sum, shards_->self, size, &Writer<Write>::run, &writer, total.data());
+    return total;
+  }
+
+  // The same for messages that change nothing, which a resumed run need not write again.
+  template <class Write>
+  Vector pure_sum(VectorView inputs, Index size, Write write) const {
+    if (shards_->struct_size <= offsetof(mf_shards, pure_sum)) return sum(size, write);
+    Writer<Write> writer{&write, size};
+    Vector total(size);
+    call(shards_->pure_sum, shards_->self, inputs.size(), inputs.data(), size, &Writer<Write>::run,
+         &writer, total.data());
     return total;
   }
 

@@ -38,6 +38,14 @@ class Workshop {
                         [&](Index index, VectorSpan message) { write(*shard(index), message); });
   }
 
+  // The same for messages that follow from `inputs`, which a resumed run takes from its checkpoint.
+  template <class Write>
+  Vector pure_sum(VectorView inputs, Index size, Write write) const {
+    return shards().pure_sum(inputs, size, [&](Index index, VectorSpan message) {
+      write(std::as_const(*shard(index)), message);
+    });
+  }
+
   // Calls visit(shard) for each shard of this process, on its threads. Nothing is sent.
   template <class Visit>
   void for_each_shard(Visit visit) const {

@@ -50,6 +50,19 @@ TEST_P(EachKernel, FittedHyperparametersMaximiseTheLikelihood) {
   EXPECT_LT(steepest_slope(Process::fitted(GetParam(), experts["metrics"]), summed), 0.05);
 }
 
+TEST(Gp, AStoppedFitPredictsWithTheHyperparametersThatItReports) {
+  const Batch rows = smooth_rows(60, 1);
+  const Batch held_out = smooth_rows(9, 2);
+  const Json job =
+      with(job_of(json(R"({"name": "gp", "kernel": "rbf", "standardize": false})"), rows, held_out),
+           R"({"strategy": "bcm", "stop": {"max_seconds": 1e-9}})");
+  const Outcome outcome = cli_run(job);
+  EXPECT_EQ(outcome.status, 3);
+  const Json result = outcome.result();
+  EXPECT_EQ(result["status"], "max_seconds");
+  expect_law(result, Process::fitted("rbf", result["metrics"]).posterior(rows, held_out));
+}
+
 TEST(Gp, GivenHyperparametersStayAndTheRestAreFitted) {
   const Json job = job_of(json(R"({"name": "gp", "length_scale": 0.8, "standardize": false})"),
                           smooth_rows(300, 4), smooth_rows(5, 5));

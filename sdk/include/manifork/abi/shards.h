@@ -2,7 +2,8 @@
  *
  * The same code runs in every process, and each must make the same collective calls in the same
  * order, from the thread that the host called it on. If one process fails, the collective returns
- * its error in all of them. A strategy's round beyond the budget returns MF_STOPPED. */
+ * its error in all of them. A round beyond the budget returns MF_STOPPED to a strategy, and
+ * to the `tune` of a loss with no gradient, which may keep its best settings and return MF_OK. */
 #pragma once
 
 #include "manifork/abi/base.h"
@@ -31,4 +32,10 @@ typedef struct mf_shards {
    * part of that round; any other is a round of its own. */
   mf_status (*broadcast)(void* self, int64_t shard, int64_t size, mf_message_fn write, void* user,
                          double* message, mf_error* error);
+
+  /* A sum whose messages change nothing, and follow from `inputs` and the earlier rounds. A resumed
+   * run takes its total from the checkpoint, and does not call `write`. Not every host has it:
+   * compare struct_size first. */
+  mf_status (*pure_sum)(void* self, int64_t input_count, const double* inputs, int64_t size,
+                        mf_message_fn write, void* user, double* total, mf_error* error);
 } mf_shards;
