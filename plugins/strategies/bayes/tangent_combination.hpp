@@ -77,9 +77,6 @@ class TangentCombination {
   }
 
   void check_method() const {
-    if (method_.tempering == Tempering::undersmooth || method_.combiner == Combiner::rbcm) {
-      throw mf::bad_input("strategy: undersmooth and rbcm need a prior, and this loss has none");
-    }
     if (!space_.offers(MF_GEODESIC)) {
       throw mf::bad_input("strategy: 'bayes' needs a manifold that offers " MF_GEODESIC);
     }

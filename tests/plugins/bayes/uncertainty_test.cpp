@@ -150,7 +150,8 @@ TEST(Uncertainty, RefusesWhatItCannotEstimate) {
   EXPECT_THAT(refusal(mean_job("euclidean", normal_rows(4, 1001, 1))), HasSubstr("found 1001"));
   const Json job = mean_job("euclidean", normal_rows(7, 1, 1), "consensus");
   EXPECT_THAT(refusal(job), AllOf(HasSubstr("shard "), HasSubstr("found 1"), HasSubstr("ilea")));
-  EXPECT_THAT(refusal(with(job, "strategy", "rbcm")), HasSubstr("prior"));
+  EXPECT_THAT(refusal(with(job, "strategy", "rbcm")),
+              HasSubstr("needs a loss that offers posterior/1"));
 }
 
 TEST(Uncertainty, OfEqualRowsIsZero) {
