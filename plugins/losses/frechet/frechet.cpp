@@ -32,8 +32,13 @@ class Frechet {
 
   Shard prepare(const mf::Rows& rows) const {
     if (!embedded_) return {mf::Points(space_, rows)};
-    // About the first image, so that the scatter keeps its digits and takes one pass.
-    const Vector origin = space_.embed(mf::at_row(0, [&] { return space_.read(rows.row(0)); }));
+    // About one image, so that the scatter keeps its digits and takes one pass.
+    const mf::Index one = rows.heaviest();
+    Vector origin = Vector::Zero(space_.embedding_size());
+    try {
+      origin = space_.embed(space_.read(rows.row(one)));
+    } catch (const mf::Error&) {  // The pass names the first bad row, which may be an earlier one.
+    }
     const mf::Index size = origin.size();
     mf::Points points(space_, rows, size + 2, [&](const mf::Block& block, mf::VectorSpan sums) {
       sums[size] += mf::simd::add_deviations(mf::as_batch(space_.embed_all(block.values)),

@@ -59,6 +59,13 @@ class Rows {
 
   Vector row(Index index) const { return copy(index, 1).transpose(); }
 
+  // A safe origin for sums of squares: a row of little weight may lie anywhere.
+  Index heaviest() const {
+    Index index = 0;
+    if (weights() != nullptr) view(weights(), count()).maxCoeff(&index);
+    return index;
+  }
+
   // nullptr for ones.
   const double* weights() const { return rows_->weights; }
 

@@ -120,4 +120,13 @@ TEST(Frechet, AManifoldInCWithOnlyGeodesicsWorksUnderEveryStrategy) {
   }
 }
 
+TEST(Frechet, AFarRowOfNoWeightCostsTheExtrinsicMeanNoDigits) {
+  const Json result =
+      run({{"manifold", "euclidean"},
+           {"loss", {{"name", "frechet"}, {"distance", "extrinsic"}}},
+           {"data", {{"path", write_text("p.csv", "1e15,0\n0.1,1\n0.4,2\n")}, {"weights", 1}}}});
+  EXPECT_NEAR(result["estimate"][0], 0.3, 1e-15);
+  EXPECT_NEAR(result["loss"], 0.02, 1e-15);
+}
+
 }  // namespace test::frechet

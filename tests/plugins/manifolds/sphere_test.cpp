@@ -20,6 +20,27 @@ TEST(Sphere, TinyDistanceKeepsItsDigits) {
   EXPECT_NEAR(result["estimate"][2], 1e-9, 1e-15);
 }
 
+TEST(Sphere, BatchesOfLogsKeepTheirDigitsAtEveryAngle) {
+  for (const Index size : {3, 19}) {
+    const mf::Manifold space =
+        manifold(json(R"({"name": "sphere", "layout": "vector"})"), mf::Shape(size));
+    const Vector x = Vector::Unit(size, 0);
+    const Vector angles{{0, 1e-12, 1e-6, 2e-5, 0.1, pi / 2, 3, pi - 1e-5, pi - 1e-9}};
+    const Vector heading =
+        space.project_tangent(x, normal_rows(1, size, 1).transpose()).normalized();
+    Batch points(angles.size(), size);
+    for (Index i = 0; i < angles.size(); ++i) {
+      points.row(i) = 3 * (std::cos(angles[i]) * x + std::sin(angles[i]) * heading);
+    }
+    const Batch logs = space.logs(x, mf::as_batch(points));
+    const Vector distances = space.distances(x, mf::as_batch(points));
+    for (Index i = 0; i < angles.size(); ++i) {
+      EXPECT_LE(gap(logs.row(i), angles[i] * heading), 1e-14 * angles[i]) << angles[i];
+      EXPECT_NEAR(distances[i], angles[i], 1e-14 * angles[i]);
+    }
+  }
+}
+
 TEST(Sphere, LogOfTheAntipodeHasLengthPi) {
   const mf::Manifold space = manifold("sphere", mf::Shape(3));
   const Vector x = space.random_point(1);
