@@ -51,9 +51,7 @@ Result run_alone(std::string_view text, const JobInputs& inputs) {
     if (!is_directory(folder)) throw input_error("plugins: {} is not a folder", folder.string());
   }
   const Registry registry(plugin_search_path(inputs.plugins));
-  Json document = at_place("job", [&] { return parse_json(text); });
-  if (document.is_object() && !inputs.data.empty()) document.emplace("data", Json::object());
-  if (document.is_object() && !inputs.test.empty()) document.emplace("test", Json::object());
+  const Json document = at_place("job", [&] { return parse_json(text); });
   const Job job(document, "", registry, {stored(inputs.data, "data"), stored(inputs.test, "test")});
 
   const auto communicator = in_process_communicator();

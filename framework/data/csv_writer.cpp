@@ -26,12 +26,13 @@ void append_csv_text(std::string& out, std::string_view text) {
 }
 
 void append_csv_number(std::string& out, double value) {
-  std::array<char, 32> digits{};
+  std::array<char, 32> digits;
   // The shortest form of 100000 would be 1e+05, which as an id is another text.
-  const bool whole = std::abs(value) < 1e15 && value == std::floor(value);
+  const bool whole =
+      std::abs(value) < 1e15 && value == static_cast<double>(static_cast<int64_t>(value));
   char* end = whole ? std::to_chars(digits.begin(), digits.end(), static_cast<int64_t>(value)).ptr
                     : std::to_chars(digits.begin(), digits.end(), value).ptr;
-  out.append(digits.data(), end);
+  out.append(digits.data(), end - digits.data());
 }
 
 std::string csv_header(const std::vector<std::string>& names) {
@@ -48,6 +49,7 @@ std::string csv_rows(mf::BatchView rows, const std::vector<std::string>* ids) {
   std::vector<std::string> parts((rows.rows() + step - 1) / step);
   mf::parallel_for(std::ssize(parts), [&](Index part) {
     std::string text;
+    text.reserve(20 * std::min(step, rows.rows()) * rows.cols());
     for (Index i = part * step; i < std::min(rows.rows(), (part + 1) * step); ++i) {
       if (ids != nullptr) {
         append_csv_text(text, (*ids)[i]);
@@ -60,7 +62,10 @@ std::string csv_rows(mf::BatchView rows, const std::vector<std::string>* ids) {
     }
     parts[part] = std::move(text);
   });
+  size_t length = 0;
+  for (const std::string& part : parts) length += part.size();
   std::string text;
+  text.reserve(length);
   for (const std::string& part : parts) text += part;
   return text;
 }

@@ -80,13 +80,21 @@ void Generator::write(const std::filesystem::path& path, Progress& progress) con
     file.write(csv_header(names_));
   }
   progress.begin("generating", rows_);
-  const Index step = 64 * block_rows(width);
-  for (Index first = 0; first < rows_; first += step) {
-    const Cells part = make(first, std::min(rows_, first + step)).cells;
-    const mf::BatchView rows(part.read(0, part.rows(), nullptr), part.rows(), width);
-    file.write(npy ? part.bytes() : csv_rows(rows));
-    progress.advance(part.rows());
-  }
+  // Few enough for their memory to be used again: fresh pages cost more than the draws.
+  const Index step = 14 * block_rows(width);
+  struct Slab {
+    Cells rows;
+    std::string csv;
+  };
+  const auto make_slab = [&](Index slab) {
+    const Cells rows = make(slab * step, std::min(rows_, (slab + 1) * step)).cells;
+    return Slab{rows,
+                npy ? "" : csv_rows({rows.read(0, rows.rows(), nullptr), rows.rows(), width})};
+  };
+  make_and_use((rows_ + step - 1) / step, make_slab, [&](const Slab& slab) {
+    file.write(npy ? slab.rows.bytes() : slab.csv);
+    progress.advance(slab.rows.rows());
+  });
   file.commit();
 }
 

@@ -83,6 +83,7 @@ class Printer {
 
   std::string lines(const std::vector<double>& values) const {
     std::string text;
+    text.reserve(20 * values.size());
     for (size_t first = 0; first < values.size(); first += columns_.size()) {
       for (size_t j = 0; j < columns_.size(); ++j) {
         if (!shows(columns_[j])) continue;
@@ -127,7 +128,8 @@ void print_tasks(const mf_predictor_table& table, const void* self, const Printe
   session.progress.begin("predicting", tasks);
   // The header waits for the first rows, so that a bad one among them leaves no output.
   std::string header = printer.header();
-  for (Index first = 0; first < tasks; first += tasks_at_a_time) {
+  const auto make_lines = [&](Index batch) {
+    const Index first = batch * tasks_at_a_time;
     std::vector<std::string> texts(std::min(tasks_at_a_time, tasks - first));
     mf::parallel_for(std::ssize(texts), [&](Index i) {
       Output output{width, {}};
@@ -137,9 +139,13 @@ void print_tasks(const mf_predictor_table& table, const void* self, const Printe
       session.progress.advance(1);
     });
     if (rows != nullptr) rows->check_reads();
-    write(std::exchange(header, ""));
-    std::ranges::for_each(texts, write);
-  }
+    return texts;
+  };
+  make_and_use((tasks + tasks_at_a_time - 1) / tasks_at_a_time, make_lines,
+               [&](const std::vector<std::string>& texts) {
+                 write(std::exchange(header, ""));
+                 std::ranges::for_each(texts, write);
+               });
   write(header);
 }
 

@@ -164,6 +164,8 @@ void AtomicFile::flush() {
 
 void AtomicFile::write(std::string_view bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail();
+  // Sets the disk to work now, so that finish() has little left to wait for.
+  if (bytes.size() > 1U << 20U) sync_file_range(fileno(file_), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 void AtomicFile::finish() {
