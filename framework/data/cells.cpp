@@ -7,14 +7,8 @@
 #include <map>
 
 #include "manifork/arrays.hpp"
+#include "support/cpu_clones.hpp"
 #include "support/text.hpp"
-
-// The loops below are the framework's only share of each pass, so they follow the CPU too.
-#if defined(__x86_64__) && !defined(__clang__)
-#define FOR_EACH_CPU_LEVEL __attribute__((target_clones("default", "avx2", "avx512f")))
-#else
-#define FOR_EACH_CPU_LEVEL
-#endif
 
 namespace manifork {
 namespace {
@@ -54,6 +48,43 @@ FOR_EACH_CPU_LEVEL void gather_rows(const std::byte* __restrict data, Index stri
   }
 }
 
+// Eight columns at a time, so that each row gets a whole cache line and few streams are read.
+template <class T, bool swapped>
+void transpose_columns(const CellLayout& layout, const std::byte* data, Index rows,
+                       double* __restrict out) {
+  const Index width = std::ssize(layout.column_offsets);
+  const auto move = [&]<Index count>(Index first) {
+    std::array<const std::byte*, count> columns;
+    for (Index j = 0; j < count; ++j) columns[j] = data + layout.column_offsets[first + j];
+    for (Index i = 0; i < rows; ++i) {
+      __builtin_prefetch(columns[i % count] + (i + rows) * Index{sizeof(T)}, 0, 2);
+      for (Index j = 0; j < count; ++j) {
+        out[i * width + first + j] = cell<T, swapped>(columns[j] + i * Index{sizeof(T)});
+      }
+    }
+  };
+  for (Index j = 0; j < width && width < 8; ++j) move.template operator()<1>(j);
+  for (Index j = 0; j < width && width >= 8; j += 8) {
+    move.template operator()<8>(std::min(j, width - 8));
+  }
+}
+
+// A float that is not finite has every bit of its exponent set, so adding 1 there carries into the
+// sign. `exponents` has those bits for each float of a word.
+FOR_EACH_CPU_LEVEL bool floats_are_finite(const std::byte* data, Index bytes, uint64_t exponents) {
+  const uint64_t ones = exponents & ~(exponents << 1U);
+  uint64_t carries = 0;
+  const auto take = [&](Index offset, Index count) {
+    uint64_t word = 0;
+    std::memcpy(&word, data + offset, count);
+    carries |= (word & exponents) + ones;
+  };
+  const Index whole = bytes / 8 * 8;
+  for (Index offset = 0; offset < whole; offset += 8) take(offset, 8);
+  take(whole, bytes - whole);
+  return (carries & ~exponents) == 0;
+}
+
 template <class T, bool swapped>
 void convert_cells(const CellLayout& layout, const std::byte* data, Index rows, double* out) {
   const Index width = std::ssize(layout.column_offsets);
@@ -62,12 +93,7 @@ void convert_cells(const CellLayout& layout, const std::byte* data, Index rows, 
       return widen_floats(data, rows * width, out);
     for (Index i = 0; i < rows * width; ++i) out[i] = cell<T, swapped>(data + i * Index{sizeof(T)});
   } else if (layout.row_stride == sizeof(T)) {  // Column by column, as the array is stored.
-    for (Index j = 0; j < width; ++j) {
-      const std::byte* column = data + layout.column_offsets[j];
-      for (Index i = 0; i < rows; ++i) {
-        out[i * width + j] = cell<T, swapped>(column + i * Index{sizeof(T)});
-      }
-    }
+    transpose_columns<T, swapped>(layout, data, rows, out);
   } else if (layout.adjacent && layout.native_doubles && width >= 8) {
     gather_rows(data + layout.column_offsets[0], layout.row_stride, rows, width, out);
   } else {
@@ -147,6 +173,25 @@ Cells Cells::compact(bool may_narrow) const {
     }
   }
   return {doubles, doubles->data(), rows_, CellLayout::doubles(width())};
+}
+
+bool Cells::surely_finite() const {
+  const CellLayout& layout = *layout_;
+  if (layout.type[1] != 'f' || width() == 0 || rows_ == 0) return true;
+  if (streamed() || layout.type[0] == '>' || layout.item_bytes < 4) return false;
+  const auto finite = [&](Index offset, Index bytes) {
+    return floats_are_finite(row(0) + offset, bytes,
+                             layout.item_bytes == 8 ? 0x7ff0000000000000U : 0x7f8000007f800000U);
+  };
+  if (layout.row_stride == layout.item_bytes) {
+    return std::ranges::all_of(layout.column_offsets, [&](Index offset) {
+      return finite(offset, rows_ * layout.item_bytes);
+    });
+  }
+  // With whatever lies between the columns, if that is the smaller part.
+  const auto [first, last] = std::ranges::minmax(layout.column_offsets);
+  return 2 * width() * layout.item_bytes >= layout.row_stride &&
+         finite(first, (rows_ - 1) * layout.row_stride + last - first + layout.item_bytes);
 }
 
 const double* Cells::read(Index first, Index count, double* scratch) const {

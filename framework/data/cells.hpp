@@ -78,6 +78,9 @@ class Cells {
   // A copy that owns its memory, as floats if that is allowed and loses nothing.
   Cells compact(bool may_narrow) const;
 
+  // A quick look with no conversion. Where it says no, the numbers may still be finite.
+  bool surely_finite() const;
+
   // In place if the rows are doubles end to end; otherwise converted into `scratch`.
   const double* read(Index first, Index count, double* scratch) const;
   void copy(Index first, Index count, double* out) const;

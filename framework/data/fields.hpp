@@ -1,6 +1,8 @@
 // Splits delimited text into fields, and reads a field as a number.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <string>
@@ -34,16 +36,18 @@ class FieldCursor {
   // Without its quotes. Doubled quotes inside stay doubled.
   std::string_view take();
 
-  // The fast path: takes the field if it is a bare finite number with a decimal point.
+  // The fast paths. Each takes the field only if it is a bare number: a finite one,
   bool take_number(double& value) {
+    if (dialect_.decimal != '.') return take_comma_number(value);
     const auto [after, problem] = std::from_chars(position_, end_, value);
-    if (problem != std::errc() || after == end_ || !std::isfinite(value)) return false;
-    if (*after == dialect_.delimiter && *after != ' ') {
-      position_ = after + 1;
-      record_ended_ = false;
-      return true;
-    }
-    return end_field(after);
+    return problem == std::errc() && std::isfinite(value) && end_number(after);
+  }
+
+  // or a whole one below `limit`, with no sign and no leading zero.
+  bool take_whole_number(uint32_t& value, uint32_t limit) {
+    const auto [after, problem] = std::from_chars(position_, end_, value);
+    return problem == std::errc() && value < limit &&
+           (*position_ != '0' || after == position_ + 1) && end_number(after);
   }
 
   // At the start of a record: whether its line starts with #, other than as a spreadsheet's
@@ -64,6 +68,23 @@ class FieldCursor {
   const char* skip_blanks(const char* from) const {
     while (from != end_ && is_blank(*from)) ++from;
     return from;
+  }
+
+  bool take_comma_number(double& value) {
+    std::array<char, 32> digits;
+    if (dialect_.delimiter == ',' || end_ - position_ < std::ssize(digits)) return false;
+    std::copy_n(position_, digits.size(), digits.begin());
+    for (char& letter : digits) letter = letter == ',' ? '.' : letter == '.' ? ',' : letter;
+    const auto [after, problem] = std::from_chars(digits.begin(), digits.end(), value);
+    return problem == std::errc() && std::isfinite(value) &&
+           end_number(position_ + (after - digits.begin()));
+  }
+
+  bool end_number(const char* after) {
+    if (after == end_ || *after != dialect_.delimiter || *after == ' ') return end_field(after);
+    position_ = after + 1;
+    record_ended_ = false;
+    return true;
   }
 
   // Moves past the delimiter or the line end that follows `after`, if one does.

@@ -16,7 +16,7 @@ ForeignFile::ForeignFile(const FileBytes& file, const mf_reader_table* reader)
 
 Table ForeignFile::read(const Selection& selection, Team& team, size_t max_bytes,
                         Progress& progress) const {
-  constexpr Index step = 1 << 22;
+  constexpr Index step = 1 << 19;  // So that a part's numbers stay in the cache.
   const Split bytes{static_cast<Index>(std::min(file_.view().size(), max_bytes)), team.size()};
   const Index first = bytes.first(team.rank());
   const Index last = bytes.first(team.rank() + 1);

@@ -1,6 +1,7 @@
 #include "data/hdf5.hpp"
 
 #include <boost/dll/shared_library.hpp>
+#include <span>
 
 #include "manifork/memory.hpp"
 #include "plugins/registry.hpp"
@@ -9,8 +10,6 @@
 
 namespace manifork {
 namespace {
-
-// Below the prefix of the library or the program that holds this code.
 
 Hdf5File* open_hdf5(const std::filesystem::path& path) {
   // Never unloaded, since libhdf5 cleans up when the process exits.
@@ -52,19 +51,51 @@ Hdf5Array::Hdf5Array(const std::filesystem::path& path, const std::string& datas
   if (dataset_->extents.empty()) throw input_error("expected an array, found a single number");
 }
 
-StoredArray Hdf5Array::slice(Index first, Index last) const {
+double Hdf5Array::bytes_of(Index rows) const {
+  double bytes = static_cast<double>(rows) * (dataset_->floats ? sizeof(float) : sizeof(double));
+  for (const Index extent : std::span(dataset_->extents).subspan(1))
+    bytes *= static_cast<double>(extent);
+  return bytes;
+}
+
+StoredArray Hdf5Array::lying_at(std::shared_ptr<const void> owner, const void* data,
+                                Index rows) const {
   std::vector<Index> extents = dataset_->extents;
-  extents[0] = last - first;
+  extents[0] = rows;
   double bytes = dataset_->floats ? sizeof(float) : sizeof(double);
   std::vector<Index> strides(extents.size());
   for (size_t axis = extents.size(); axis-- > 0;) {
     strides[axis] = static_cast<Index>(std::clamp(bytes, 0.0, 0x1p30));
     bytes *= static_cast<double>(extents[axis]);
   }
+  return StoredArray::in_place(std::move(owner), data, dataset_->floats ? "=f4" : "=f8", extents,
+                               strides);
+}
+
+std::optional<StoredArray> Hdf5Array::in_place(const std::filesystem::path& path,
+                                               bool streamed) const {
+  const Index offset = dataset_->offset;
+  const auto disk = std::make_shared<const DiskFile>(path);
+  if (offset < 0 ||
+      static_cast<double>(offset) + bytes_of(rows()) > static_cast<double>(disk->size())) {
+    return std::nullopt;
+  }
+  if (streamed) {
+    StoredArray array = lying_at(nullptr, nullptr, rows());
+    array.cells = array.cells.on_disk(disk, offset);
+    return array;
+  }
+  const FileBytes file(path);
+  StoredArray array = lying_at(file.owner(), file.view().data() + offset, rows());
+  array.file = file;
+  return array;
+}
+
+StoredArray Hdf5Array::slice(Index first, Index last) const {
+  const double bytes = bytes_of(last - first);
   require_memory(bytes, "its rows");
   const std::shared_ptr<std::byte[]> values = mf::allocate<std::byte>(static_cast<Index>(bytes));
-  StoredArray array = StoredArray::in_place(values, values.get(), dataset_->floats ? "=f4" : "=f8",
-                                            extents, strides);
+  StoredArray array = lying_at(values, values.get(), last - first);
   array.first_row = first;
   if (last > first) dataset_->read(first, last - first, values.get());
   return array;

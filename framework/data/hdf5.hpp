@@ -19,10 +19,16 @@ class Hdf5Array {
 
   Index rows() const { return dataset_->extents[0]; }
 
+  // Where the file holds the dataset as plain rows, they need no reading.
+  std::optional<StoredArray> in_place(const std::filesystem::path& path, bool streamed) const;
+
   // Reads just the rows [first, last).
   StoredArray slice(Index first, Index last) const;
 
  private:
+  double bytes_of(Index rows) const;
+  StoredArray lying_at(std::shared_ptr<const void> owner, const void* data, Index rows) const;
+
   std::unique_ptr<Hdf5File> file_;
   std::unique_ptr<Hdf5Dataset> dataset_;
 };

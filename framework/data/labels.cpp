@@ -9,20 +9,26 @@
 #include "data/csv_writer.hpp"
 #include "data/fields.hpp"
 #include "manifork/host.hpp"
+#include "support/cpu_clones.hpp"
 #include "support/text.hpp"
 
 namespace manifork {
 namespace {
 
-constexpr int32_t key_limit = 100'000'000;
-
 // A set of whole numbers that tells each one's place in it, at a bit and a half for every number
 // up to the largest.
 class NumberSet {
  public:
-  void insert(int32_t number) {
-    if (number / 64 >= std::ssize(words_)) words_.resize(number / 64 * 3 / 2 + 1);
-    words_[number / 64] |= uint64_t{1} << (number % 64U);
+  // Passes over negative ones.
+  void insert(const std::vector<int32_t>& numbers) {
+    for (const int32_t number : numbers) {
+      if (number < 0) continue;
+      const size_t word = number / 64U;
+      if (word >= words_.size()) words_.resize(word * 3 / 2 + 1);
+      // Most are known, and a store would make the next look at this word wait.
+      const uint64_t bit = uint64_t{1} << (number % 64U);
+      if ((words_[word] & bit) == 0) words_[word] |= bit;
+    }
   }
 
   // Ascending. Call it before place().
@@ -39,13 +45,18 @@ class NumberSet {
 
   int32_t place(int32_t number) const {
     const uint64_t lower = (uint64_t{1} << (number % 64U)) - 1;
-    return before_[number / 64] + std::popcount(words_[number / 64] & lower);
+    return before_[number / 64U] + std::popcount(words_[number / 64U] & lower);
   }
 
  private:
   std::vector<uint64_t> words_;
   std::vector<int32_t> before_;
 };
+
+FOR_EACH_CPU_LEVEL void write_codes(const std::vector<int32_t>& keys, const NumberSet& numbers,
+                                    const std::vector<int32_t>& of_text, int32_t* codes) {
+  for (const int32_t key : keys) *codes++ = key >= 0 ? numbers.place(key) : of_text[~key];
+}
 
 // Collective: the texts of all ranks, sorted and each once.
 std::vector<std::string> merge_texts(const std::unordered_map<std::string_view, int32_t>& own,
@@ -74,7 +85,7 @@ bool LabelRunBuilder::add(std::string_view field) {
   const char* end = field.data() + field.size();
   const bool canonical = field[0] > '0' || field.size() == 1;
   if (canonical && std::from_chars(field.data(), end, number).ptr == end && number >= 0 &&
-      number < key_limit) {
+      number < LabelRun::key_limit) {
     run_.keys.push_back(number);
     return true;
   }
@@ -85,10 +96,7 @@ bool LabelRunBuilder::add(std::string_view field) {
   return !added || is_utf8(field);
 }
 
-void LabelRunBuilder::add(double number) {
-  if (number >= 0 && number < key_limit && static_cast<int32_t>(number) == number) {
-    return run_.keys.push_back(static_cast<int32_t>(number));
-  }
+void LabelRunBuilder::add_as_text(double number) {
   const auto [entry, added] =
       known_numbers_.try_emplace(number, ~static_cast<int32_t>(run_.texts.size()));
   if (added) append_csv_number(run_.texts.emplace_back(), number);
@@ -109,13 +117,11 @@ void Labels::encode(Team& team) {
   std::unordered_map<std::string_view, int32_t> text_codes;
   std::vector<Index> starts{0};
   for (const LabelRun& run : runs_) {
-    for (const int32_t key : run.keys) {
-      if (key >= 0) numbers.insert(key);
-    }
+    numbers.insert(run.keys);
     for (const std::string& text : run.texts) text_codes.try_emplace(text);
     starts.push_back(starts.back() + std::ssize(run.keys));
   }
-  for (const int32_t number : team.all_gather(numbers.list())) numbers.insert(number);
+  numbers.insert(team.all_gather(numbers.list()));
   for (const int32_t number : numbers.list()) names.push_back(std::to_string(number));
   for (std::string& text : merge_texts(text_codes, team)) {
     if (const auto own = text_codes.find(text); own != text_codes.end()) {
@@ -129,9 +135,7 @@ void Labels::encode(Team& team) {
     std::vector<int32_t> of_text;
     for (const std::string& text : runs_[i].texts) of_text.push_back(text_codes.at(text));
     const std::vector<int32_t> keys = std::move(runs_[i].keys);
-    std::ranges::transform(keys, codes.data() + starts[i], [&](int32_t key) {
-      return key >= 0 ? numbers.place(key) : of_text[~key];
-    });
+    write_codes(keys, numbers, of_text, codes.data() + starts[i]);
   });
   runs_.clear();
 }

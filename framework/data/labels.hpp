@@ -13,6 +13,8 @@ namespace manifork {
 // The labels of some consecutive rows. Most ids are small whole numbers, which need no dictionary:
 // a key from 0 up is that number, and a key of ~i is texts[i].
 struct LabelRun {
+  static constexpr int32_t key_limit = 100'000'000;
+
   std::vector<int32_t> keys;
   std::vector<std::string> texts;
 };
@@ -22,10 +24,18 @@ class LabelRunBuilder {
   // A field of delimited text, which must outlive the builder. Returns false if it is not UTF-8,
   // since such labels could not be told apart in a result.
   [[nodiscard]] bool add(std::string_view field);
-  void add(double number);
+  void add(double number) {
+    const bool small = number >= 0 && number < LabelRun::key_limit;
+    if (small && static_cast<uint32_t>(number) == number)
+      return add_small(static_cast<uint32_t>(number));
+    add_as_text(number);
+  }
+  void add_small(uint32_t number) { run_.keys.emplace_back(number); }
   LabelRun finish();
 
  private:
+  void add_as_text(double number);
+
   LabelRun run_;
   std::unordered_map<std::string_view, int32_t> known_fields_;
   std::unordered_map<double, int32_t> known_numbers_;

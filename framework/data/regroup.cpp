@@ -143,6 +143,7 @@ std::vector<Index> regroup(Table& table, const std::function<Index(Index)>& shar
     const Array<int64_t> places = route.move<int64_t>(
         1, [&](Index row, int64_t* out) { *out = std::bit_cast<int64_t>(table.places.at(row)); },
         [&] { table.places = {}; });
+    table.places.reserve(rows);
     for (Index row = 0; row < rows; ++row)
       table.places.mark(row, std::bit_cast<Place>(places[row]));
   }

@@ -70,10 +70,11 @@ class ArrayReader {
  private:
   void find_missing(const Cells& cells, const std::vector<Index>& columns, Index first, Index last,
                     std::vector<Index>& missing) const {
+    if (cells.slice(first, last - first).surely_finite()) return;
     const Index width = cells.width();
-    const Index step = std::max<Index>(1, 4096 / std::max<Index>(width, 1));
+    const Index step = std::max<Index>(1, 4096 / width);
     mf::Vector scratch(step * width);
-    for (Index row = first; row < last && width > 0; row += step) {
+    for (Index row = first; row < last; row += step) {
       const Index count = std::min(step, last - row) * width;
       const double* block = cells.read(row, count / width, scratch.data());
       if (all_finite(block, count)) continue;

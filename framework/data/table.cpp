@@ -4,14 +4,6 @@
 
 namespace manifork {
 
-void Places::mark(Index row, Place place) {
-  if (!runs_.empty() && runs_.back().place.file == place.file &&
-      runs_.back().place.line + (row - runs_.back().row) == place.line) {
-    return;
-  }
-  runs_.push_back({row, place});
-}
-
 void Places::append(const Places& other, Index first_row, Index first_line) {
   for (const Run& run : other.runs_) {
     mark(first_row + run.row, {run.place.file, first_line + run.place.line});

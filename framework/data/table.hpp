@@ -20,7 +20,14 @@ struct Place {
 class Places {
  public:
   // The place of `row`, and by default of those after it. Rows come in order.
-  void mark(Index row, Place place);
+  void mark(Index row, Place place) {
+    if (runs_.empty() || runs_.back().place.file != place.file ||
+        runs_.back().place.line + (row - runs_.back().row) != place.line) {
+      runs_.push_back({row, place});
+    }
+  }
+
+  void reserve(Index runs) { runs_.reserve(runs); }
   void append(const Places& other, Index first_row, Index first_line = 0);
   bool empty() const { return runs_.empty(); }
   Place at(Index row) const;

@@ -29,7 +29,7 @@ TextChunk ChunkParser::parse(size_t begin, size_t limit) const {
   FieldCursor cursor(layout_.dialect, text_.data() + begin, text_.data() + text_.size());
   // Rows are parsed into a buffer that stays in the cache, and copied out once at their true size.
   thread_local std::vector<double> buffer;
-  std::vector<std::string_view> labels(label_count_);
+  std::vector<Label> labels(label_count_);
   std::vector<LabelRunBuilder> builders(label_count_);
   Index line = 0;
   try {
@@ -44,9 +44,11 @@ TextChunk ChunkParser::parse(size_t begin, size_t limit) const {
       } else if (const Row kind = parse_record(cursor, row, labels.data()); kind == Row::complete) {
         if (weighted_) chunk.weights.push_back(row[width_]);
         for (Index k = 0; k < label_count_; ++k) {
-          if (!builders[k].add(labels[k])) {
+          if (labels[k].text.empty()) {
+            builders[k].add_small(labels[k].number);
+          } else if (!builders[k].add(labels[k].text)) {
             throw input_error(": expected UTF-8 text, found {}; save the file as UTF-8",
-                              in_quotes(labels[k]));
+                              in_quotes(labels[k].text));
           }
         }
         chunk.places.mark(chunk.rows++, {file_index_, line});
@@ -65,9 +67,7 @@ TextChunk ChunkParser::parse(size_t begin, size_t limit) const {
   return chunk;
 }
 
-ChunkParser::Row ChunkParser::parse_record(FieldCursor& cursor, double* row,
-                                           std::string_view* labels) const {
-  const bool plain_numbers = layout_.dialect.decimal == '.';
+ChunkParser::Row ChunkParser::parse_record(FieldCursor& cursor, double* row, Label* labels) const {
   const Index width = layout_.width;
   const Index widest = request_.selection.columns.empty() ? width : layout_.widest;
   Index column = 0;
@@ -78,17 +78,20 @@ ChunkParser::Row ChunkParser::parse_record(FieldCursor& cursor, double* row,
   do {
     const Index slot = column < width ? slots_[column] : unused;
     ++column;
-    if (slot != unused && slot <= width_ && plain_numbers && cursor.take_number(row[slot])) {
+    Label* label = slot > width_ ? &labels[slot - width_ - 1] : nullptr;
+    if (label != nullptr ? cursor.take_whole_number(label->number, LabelRun::key_limit)
+                         : slot != unused && cursor.take_number(row[slot])) {
+      if (label != nullptr) label->text = {};
       filled = column;
       continue;
     }
     const std::string_view field = cursor.take();
     if (!field.empty()) filled = column;
     if (slot == unused) continue;
-    if (slot > width_) labels[slot - width_ - 1] = field;
-    if (slot > width_ && !field.empty()) continue;
+    if (label != nullptr) label->text = field;
+    if (label != nullptr && !field.empty()) continue;
     const CellKind kind =
-        slot > width_ ? CellKind::missing : read_cell(field, layout_.dialect.decimal, row[slot]);
+        label != nullptr ? CellKind::missing : read_cell(field, layout_.dialect.decimal, row[slot]);
     if (kind == CellKind::missing && request_.selection.drop_missing) {
       incomplete = true;
     } else if (kind != CellKind::number && problem.empty()) {
@@ -108,7 +111,7 @@ ChunkParser::Row ChunkParser::parse_record(FieldCursor& cursor, double* row,
 }
 
 // "#7,0.6,0.8" may be a row whose id is #7. It is never dropped on a guess.
-void ChunkParser::skip_comment(FieldCursor& cursor, double* row, std::string_view* labels) const {
+void ChunkParser::skip_comment(FieldCursor& cursor, double* row, Label* labels) const {
   const std::string_view line = cursor.take_line();
   if (request_.format.comments == true || (slots_[0] != unused && slots_[0] <= width_)) return;
   FieldCursor fields(layout_.dialect, line.data(), line.data() + line.size());

@@ -41,9 +41,14 @@ class ChunkParser {
   enum class Row { complete, empty, incomplete };
   static constexpr Index unused = -1;
 
+  struct Label {
+    std::string_view text;  // Empty if it is the number.
+    uint32_t number;
+  };
+
   // Fills the values, then the weight, and the labels; or throws a message to follow "line N".
-  Row parse_record(FieldCursor& cursor, double* row, std::string_view* labels) const;
-  void skip_comment(FieldCursor& cursor, double* row, std::string_view* labels) const;
+  Row parse_record(FieldCursor& cursor, double* row, Label* labels) const;
+  void skip_comment(FieldCursor& cursor, double* row, Label* labels) const;
   std::string describe_cell(Index column, std::string_view field, CellKind kind) const;
 
   std::string_view text_;

@@ -34,6 +34,40 @@ TEST(Npy, ColumnsWeightsAndMissingValuesApply) {
               HasSubstr("t.npy: row 1, column 2 (from 0): expected a finite number, found NaN"));
 }
 
+// Wide enough for the vector loops, and odd in every size.
+template <class T>
+void expect_every_cell_read_and_checked(const std::string& type, bool by_column) {
+  SCOPED_TRACE(type + (by_column ? " by column" : " by row"));
+  Batch rows = normal_rows(5, 11, 0).cast<T>().template cast<double>();
+  const auto job = [&](std::string_view data) {
+    const Batch stored = by_column ? Batch(rows.transpose()) : rows;
+    return job_for(npy<T>(type, by_column, "(5, 11)", {stored.data(), stored.data() + 55}), data);
+  };
+  const Vector means = rows.colwise().mean();
+  EXPECT_LT(gap(numbers(run(job("{}"))["estimate"]), means), 1e-15);
+  const char* inner = R"({"columns": [1, 2, 3, 4, 5, 6, 7, 8, 9]})";
+  EXPECT_LT(gap(numbers(run(job(inner))["estimate"]), means.segment(1, 9)), 1e-15);
+  for (const auto& [row, column] : {std::pair{0, 1}, {2, 4}, {4, 9}, {4, 10}}) {
+    const double kept = std::exchange(rows(row, column), row == 2 ? mf::unknown : -mf::infinity);
+    const std::string place = fmt::format("row {}, column {} ", row, column);
+    EXPECT_THAT(refusal(job("{}")), HasSubstr(place));
+    if (column == 10) {
+      EXPECT_EQ(run(job(inner))["rows"], 5);
+    } else {
+      EXPECT_THAT(refusal(job(inner)), HasSubstr(place));
+    }
+    rows(row, column) = kept;
+  }
+}
+
+TEST(Npy, WideRowsAreReadAndCheckedInEveryLayout) {
+  for (const bool by_column : {false, true}) {
+    expect_every_cell_read_and_checked<double>("<f8", by_column);
+    expect_every_cell_read_and_checked<float>("<f4", by_column);
+    expect_every_cell_read_and_checked<double>(">f8", by_column);
+  }
+}
+
 TEST(Npy, DamagedAndForeignArraysAreRefused) {
   EXPECT_THAT(refusal(job_for(npy<double>("<f8", false, "(3, 2)", {1, 2, 3}))),
               HasSubstr("cut short"));
@@ -56,6 +90,7 @@ TEST(Hdf5, DatasetsOfEveryTypeAndStorageGiveTheCleanResult) {
     expect_clean_result(run(hdf5_job(name)), name);
   }
   expect_clean_result(run(hdf5_job("", "single.h5")), "the only dataset, after a user block");
+  expect_clean_result(run(hdf5_job("elsewhere", "linked.h5")), "a link to another file");
   expect_clean_result(run(with(hdf5_job("gaps"), R"({"data": {"missing": "drop"}})")), "gaps");
   EXPECT_EQ(run(hdf5_job("counts"))["estimate"][0], 250);
   EXPECT_EQ(run(hdf5_job("matrices"))["estimate"], json("[[1, 2, 3], [4, 5, 6]]"));

@@ -222,6 +222,20 @@ TEST(Csv, UsersTextIsNoFormulaAndHasNoControlCharacters) {
   }
 }
 
+// The fast paths need a long run of text after a field, which short files lack.
+TEST(Tables, LongFilesKeepTheirDecimalMarkAndTheirIds) {
+  std::string text = "id;x\n";
+  for (int i = 0; i < 300; ++i)
+    text += "7;1,5\n007;-2,5e1\n 7 ;3,5\n7.0;0," + std::string(40, '3') + "\n";
+  const Json groups = read(text, R"({"group_by": "id"})")["groups"];
+  EXPECT_EQ(groups.size(), 3);
+  EXPECT_NEAR(groups["7"]["estimate"][0], 2.5, 1e-14);
+  EXPECT_NEAR(groups["007"]["estimate"][0], -25, 1e-13);
+  EXPECT_NEAR(groups["7.0"]["estimate"][0], 1.0 / 3, 1e-14);
+  EXPECT_THAT(refuse(text + "7;1.500\n" + text.substr(5), R"({"group_by": "id"})"),
+              HasSubstr("line 1202, column 'x'"));
+}
+
 TEST(Tables, HeldOutColumnsAreMatchedByNameAndNeverTakenInAnotherOrder) {
   write_text("fit.csv", "a,b,y\n1,0,1\n0,1,2\n1,1,3\n2,1,4\n3,5,13\n");
   const Json job = json(R"({"loss": "regression", "data": {"path": "fit.csv"},

@@ -35,7 +35,7 @@ class Handle {
 
 class OpenDataset final : public Hdf5Dataset {
  public:
-  explicit OpenDataset(hid_t id) : dataset_(id) {
+  OpenDataset(hid_t id, hid_t file) : dataset_(id) {
     const Handle type(H5Dget_type(id));
     const H5T_class_t kind = H5Tget_class(*type);
     if (kind != H5T_FLOAT && kind != H5T_INTEGER) {
@@ -49,6 +49,12 @@ class OpenDataset final : public Hdf5Dataset {
     shape_.resize(checked(H5Sget_simple_extent_ndims(*space)));
     checked(H5Sget_simple_extent_dims(*space, shape_.data(), nullptr));
     extents.assign(shape_.begin(), shape_.end());
+    // There is no address for chunks or external storage, and a link may lead to another file.
+    const haddr_t address = H5Dget_offset(id);
+    if (address != HADDR_UNDEF && H5Dget_storage_size(id) > 0 &&
+        file_number(id) == file_number(file) && H5Tequal(*type, memory_type()) > 0) {
+      offset = static_cast<std::ptrdiff_t>(address);
+    }
   }
 
   void read(std::ptrdiff_t first, std::ptrdiff_t count, void* out) const override {
@@ -60,11 +66,18 @@ class OpenDataset final : public Hdf5Dataset {
     checked(
         H5Sselect_hyperslab(*slice, H5S_SELECT_SET, corner.data(), nullptr, size.data(), nullptr));
     const Handle memory(H5Screate_simple(static_cast<int>(size.size()), size.data(), nullptr));
-    checked(H5Dread(*dataset_, floats ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE, *memory, *slice,
-                    H5P_DEFAULT, out));
+    checked(H5Dread(*dataset_, memory_type(), *memory, *slice, H5P_DEFAULT, out));
   }
 
  private:
+  hid_t memory_type() const { return floats ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE; }
+
+  static unsigned long file_number(hid_t object) {
+    H5O_info_t info{};
+    checked(H5Oget_info2(object, &info, H5O_INFO_BASIC));
+    return info.fileno;
+  }
+
   Handle dataset_;
   std::vector<hsize_t> shape_;
 };
@@ -87,7 +100,7 @@ class OpenFile final : public Hdf5File {
 
   std::unique_ptr<Hdf5Dataset> open(const std::string& name) const override {
     const hid_t id = H5Dopen2(*file_, name.c_str(), H5P_DEFAULT);
-    return id < 0 ? nullptr : std::make_unique<OpenDataset>(id);
+    return id < 0 ? nullptr : std::make_unique<OpenDataset>(id, *file_);
   }
 
  private:

@@ -18,6 +18,7 @@ class Hdf5Dataset {
 
   std::vector<std::ptrdiff_t> extents;
   bool floats = false;
+  std::ptrdiff_t offset = -1;  // Where the file holds them just as read() gives them, if it does.
 };
 
 class Hdf5File {
