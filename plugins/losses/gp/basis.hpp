@@ -4,7 +4,6 @@
 // rest of variance k(x, x) - |f(x)|^2, and the coefficients u have the prior N(0, I).
 #pragma once
 
-#include "cholesky.hpp"
 #include "kernel.hpp"
 #include "sample.hpp"
 
@@ -62,8 +61,8 @@ class Basis {
   Basis(Hyperparameters kernel, Batch points, double jitter = 0)
       : kernel_(std::move(kernel)),
         points_(std::move(points)),
-        factor_(
-            covariance(points_).upper_plus(Vector::Constant(size(), jitter * kernel_.variance))) {}
+        factor_(factorise(
+            covariance(points_).upper_plus(Vector::Constant(size(), jitter * kernel_.variance)))) {}
 
   Index size() const { return points_.rows(); }
   const Hyperparameters& kernel() const { return kernel_; }

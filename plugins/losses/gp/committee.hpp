@@ -51,9 +51,9 @@ class Committee {
 
   Prediction predict(const mf::Gaussian& combined) const {
     if (!basis_) return {combined.mean, combined.variances()};
-    const Cholesky covariance(Panels::of(basis_->size(), basis_->size(),
-                                         [&](Index i, Index j) { return combined.matrix(i, j); }));
-    return BasisPosterior{*basis_, combined.mean, Cholesky(covariance.inverse())}.predict(inputs_);
+    const Cholesky covariance = factorise(Panels::of(
+        basis_->size(), basis_->size(), [&](Index i, Index j) { return combined.matrix(i, j); }));
+    return BasisPosterior{*basis_, combined.mean, factorise(covariance.inverse())}.predict(inputs_);
   }
 
  private:
@@ -72,7 +72,7 @@ class Committee {
     for (Index j = 0; j < sample.count(); ++j) {
       for (Index i = 0; i <= j; ++i) rest(i, j) -= explained(i, j) / b;
     }
-    const Cholesky factor(std::move(rest));
+    const Cholesky factor = factorise(std::move(rest));
     const Panels half = factor.whitened(features.transposed());
     Panels precision = inner(half, half, Symmetry::symmetric);
     Batch matrix(basis_->size(), basis_->size());
@@ -80,7 +80,7 @@ class Committee {
       precision(i, i) += b;
       for (Index j = 0; j < matrix.cols(); ++j) matrix(i, j) = precision(i, j);
     }
-    return {Cholesky(std::move(precision)).solve(inner(half, factor.whitened(sample.targets))),
+    return {factorise(std::move(precision)).solve(inner(half, factor.whitened(sample.targets))),
             std::move(matrix), true};
   }
 

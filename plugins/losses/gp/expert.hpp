@@ -3,7 +3,6 @@
 
 #include <numbers>
 
-#include "cholesky.hpp"
 #include "kernel.hpp"
 #include "sample.hpp"
 
@@ -24,7 +23,7 @@ class Expert {
   Expert(Hyperparameters kernel, const Sample& sample)
       : kernel_(std::move(kernel)),
         sample_(sample),
-        factor_(noisy_covariance(kernel_, sample)),
+        factor_(factorise(noisy_covariance(kernel_, sample))),
         whitened_(factor_.whitened(sample.targets)) {}
 
   // With v = L^-1 k_x, the mean is v . L^-1 y and the variance k(x, x) - |v|^2.

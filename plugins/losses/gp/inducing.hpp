@@ -125,7 +125,7 @@ class InducingFit {
  private:
   static BasisPosterior solve(Basis basis, const InducingSums& sums) {
     const double s = basis.kernel().noise;
-    Cholesky precision(Panels::of(basis.size(), basis.size(), [&](Index i, Index j) {
+    Cholesky precision = factorise(Panels::of(basis.size(), basis.size(), [&](Index i, Index j) {
       return (i == j ? 1 : 0) + sums.gram(i, j) / s;
     }));
     Vector mean = precision.solve(sums.projection() / s);

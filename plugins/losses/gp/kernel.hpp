@@ -4,7 +4,7 @@
 #include <string>
 #include <type_traits>
 
-#include "panels.hpp"
+#include "linear_algebra.hpp"
 
 namespace gp {
 

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "linear_algebra.hpp"
 #include "manifork/column_summary.hpp"
-#include "panels.hpp"
 
 namespace gp {
 

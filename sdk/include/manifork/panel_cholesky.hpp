@@ -2,46 +2,25 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 #include <utility>
 
-#include "panels.hpp"
+#include "manifork/panels.hpp"
 
-namespace gp {
-
-// A search for hyperparameters backs off from it. Elsewhere it is the user's to mend.
-struct NotPositive : mf::Error {
-  NotPositive()
-      : Error(MF_BAD_INPUT,
-              "loss.noise_variance: it is too small beside the variance for inputs this close "
-              "together, so the covariance is singular to rounding; raise it") {}
-};
+namespace mf::panels {
 
 class Cholesky {
  public:
-  // Reads the square blocks on and above the diagonal.
-  explicit Cholesky(Panels matrix) : upper_(std::move(matrix)) {
-    for (Index i = size(); i < padded(size()); ++i) upper_(i, i) = 1;
-    // A new panel of U is the solve of A's against the finished part. A few can start together.
-    constexpr Index group = 4;
-    for (Index first = 0; first < upper_.count(); first += group) {
-      const Index count = std::min(group, upper_.count() - first);
-      const Index finished = first * panel_width;
-      mf::parallel_for(count,
-                       [&](Index k) { solve_rows(upper_.panel(first + k), 0, 0, finished); });
-      for (Index p = first; p < first + count; ++p) {
-        solve_rows(upper_.panel(p), 0, finished, p * panel_width);
-        factorise_diagonal_block(p);
-      }
-    }
+  // Reads the square blocks on and above the diagonal. Empty if A is singular to rounding.
+  static std::optional<Cholesky> of(Panels matrix) {
+    Cholesky factor(std::move(matrix));
+    return factor.factorise() ? std::optional(std::move(factor)) : std::nullopt;
   }
 
   // From the entries of U, as entry() gave them.
-  static Cholesky restore(mf::BatchView upper) {
-    Cholesky factor;
-    factor.upper_ =
-        Panels::of(upper.rows(), upper.rows(), [&](Index i, Index j) { return upper(i, j); });
-    for (Index i = upper.rows(); i < padded(upper.rows()); ++i) factor.upper_(i, i) = 1;
-    return factor;
+  static Cholesky restore(BatchView upper) {
+    return Cholesky(
+        Panels::of(upper.rows(), upper.rows(), [&](Index i, Index j) { return upper(i, j); }));
   }
 
   Index size() const { return upper_.rows(); }
@@ -58,7 +37,7 @@ class Cholesky {
 
   // L^-1 B
   Panels whitened(Panels b) const {
-    mf::parallel_for(b.count(), [&](Index p) { whiten(b.panel(p)); });
+    parallel_for(b.count(), [&](Index p) { whiten(b.panel(p)); });
     return b;
   }
 
@@ -90,7 +69,7 @@ class Cholesky {
   Panels inverse_factor() const {
     Panels inverse =
         Panels::of(size(), size(), [](Index i, Index j) { return i == j ? 1.0 : 0.0; });
-    mf::parallel_for(inverse.count(), [&](Index p) {
+    parallel_for(inverse.count(), [&](Index p) {
       solve_rows(inverse.panel(p), p * panel_width, p * panel_width, size());
     });
     inverse.lower = true;
@@ -104,40 +83,59 @@ class Cholesky {
   }
 
  private:
-  Cholesky() : upper_(0, 0) {}
+  explicit Cholesky(Panels upper) : upper_(std::move(upper)) {
+    for (Index i = size(); i < padded(size()); ++i) upper_(i, i) = 1;
+  }
+
+  // A new panel of U is the solve of A's against the finished part. A few can start together.
+  bool factorise() {
+    constexpr Index group = 4;
+    for (Index first = 0; first < upper_.count(); first += group) {
+      const Index count = std::min(group, upper_.count() - first);
+      const Index finished = first * panel_width;
+      if (first > 0) {
+        parallel_for(count, [&](Index k) { solve_rows(upper_.panel(first + k), 0, 0, finished); });
+      }
+      for (Index p = first; p < first + count; ++p) {
+        solve_rows(upper_.panel(p), 0, finished, p * panel_width);
+        if (!factorise_diagonal_block(p)) return false;
+      }
+    }
+    return true;
+  }
 
   // Forward substitution for the rows [first, last) of a panel whose rows above `zeros` are 0.
   HWY_NOINLINE void solve_rows(double* panel, Index zeros, Index first, Index last) const {
-    for (Index i = first; i < last; i += Tile::height) {
+    for (Index i = first; i < last; i += tile_height) {
       const double* columns = upper_.column(i);
-      for (Index j = 0; j < panel_width; j += Tile::width) {
-        Tile tile(panel + i * panel_width + j);
-        tile.subtract(columns, panel + j, zeros, i);
+      for (Index j = 0; j < panel_width; j += Tile<>::width) {
+        Tile<> tile(panel + i * panel_width + j);
+        tile.add<-1>(columns, panel + j, zeros, i);
         tile.solve(columns + i * panel_width);
         tile.store(panel + i * panel_width + j);
       }
     }
   }
 
-  void factorise_diagonal_block(Index p) {
+  bool factorise_diagonal_block(Index p) {
     std::array<double, panel_width * panel_width> known;
     multiply_block(upper_.panel(p), upper_.panel(p), 0, p * panel_width, known.data());
     double* block = upper_.panel(p) + p * panel_width * panel_width;
     for (Index i = 0; i < panel_width; ++i) {
       double* row = block + i * panel_width;
-      const PanelRow above = column_sums(block, i, [&](Index k, auto /*entry*/) {
-        return mf::simd::all(block[k * panel_width + i]);
-      });
+      const PanelRow above = column_sums(
+          block, i, [&](Index k, auto /*entry*/) { return simd::all(block[k * panel_width + i]); });
       const double diagonal = row[i];
       for (Index j = 0; j < panel_width; ++j) row[j] -= known[i * panel_width + j] + above[j];
       // A smaller pivot is all rounding.
-      if (!(row[i] > 8 * mf::epsilon * diagonal && row[i] < mf::infinity)) throw NotPositive();
+      if (!(row[i] > 8 * epsilon * diagonal && row[i] < infinity)) return false;
       const double scale = 1 / std::sqrt(row[i]);
       for (Index j = 0; j < panel_width; ++j) row[j] = j < i ? 0 : row[j] * scale;
     }
+    return true;
   }
 
   Panels upper_;
 };
 
-}  // namespace gp
+}  // namespace mf::panels

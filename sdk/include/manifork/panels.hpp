@@ -8,14 +8,10 @@
 #include <array>
 
 #include "manifork/host.hpp"
+#include "manifork/memory.hpp"
 #include "manifork/simd.hpp"
 
-namespace gp {
-
-using mf::Batch;
-using mf::Index;
-using mf::Vector;
-using mf::VectorView;
+namespace mf::panels {
 
 inline constexpr Index panel_width = 24;
 using PanelRow = std::array<double, panel_width>;
@@ -28,11 +24,18 @@ class Panels {
  public:
   // The entries are not set.
   Panels(Index rows, Index columns)
-      : rows_(rows), columns_(columns), values_(padded(rows) * padded(columns)) {}
+      : rows_(rows), columns_(columns), values_(allocate<double>(padded(rows) * padded(columns))) {}
+
+  Panels(const Panels& other) : Panels(other.rows_, other.columns_) {
+    std::copy_n(other.values_.get(), padded(rows_) * padded(columns_), values_.get());
+    lower = other.lower;
+  }
+  Panels(Panels&&) = default;
+  Panels& operator=(Panels&&) = default;
 
   static Panels zero(Index rows, Index columns) {
     Panels matrix(rows, columns);
-    matrix.values_.setZero();
+    std::fill_n(matrix.values_.get(), padded(rows) * padded(columns), 0.0);
     return matrix;
   }
 
@@ -40,7 +43,7 @@ class Panels {
   template <class Entry>
   static Panels of(Index rows, Index columns, Entry entry) {
     Panels matrix(rows, columns);
-    mf::parallel_for(matrix.count(), [&](Index p) {
+    parallel_for(matrix.count(), [&](Index p) {
       double* out = matrix.panel(p);
       for (Index i = 0; i < padded(rows); ++i) {
         for (Index j = p * panel_width; j < (p + 1) * panel_width; ++j) {
@@ -55,8 +58,8 @@ class Panels {
   Index columns() const { return columns_; }
   Index count() const { return panels_for(columns_); }
 
-  double* panel(Index p) { return values_.data() + p * padded(rows_) * panel_width; }
-  const double* panel(Index p) const { return values_.data() + p * padded(rows_) * panel_width; }
+  double* panel(Index p) { return values_.get() + p * padded(rows_) * panel_width; }
+  const double* panel(Index p) const { return values_.get() + p * padded(rows_) * panel_width; }
 
   // Where column j starts. Its entries are panel_width apart.
   double* column(Index j) { return panel(j / panel_width) + j % panel_width; }
@@ -87,45 +90,47 @@ class Panels {
  private:
   Index rows_;
   Index columns_;
-  Vector values_;
+  Buffer<double> values_;
 };
 
-// A few rows by three vectors: as many sums as the registers hold beside their operands.
+inline constexpr Index tile_height = simd::lane_count == 8 ? 8 : 4;
+
+// A few rows by three vectors are as many sums as the registers hold beside their operands.
+template <Index vectors = 3>
 class Tile {
  public:
-  static constexpr Index lanes = mf::simd::lane_count;
-  static constexpr Index height = lanes == 8 ? 8 : 4;
-  static constexpr Index width = 3 * lanes;
-  static_assert(panel_width % width == 0);
+  static constexpr Index lanes = simd::lane_count;
+  static constexpr Index width = vectors * lanes;
 
   HWY_INLINE Tile() {
-    each([&](Index r, Index v) { sums_[r][v] = mf::simd::all(0); });
+    each([&](Index r, Index v) { sums_[r][v] = simd::all(0); });
   }
 
   HWY_INLINE explicit Tile(const double* corner) {
-    each([&](Index r, Index v) { sums_[r][v] = mf::simd::load(corner + offset(r, v)); });
+    each([&](Index r, Index v) { sums_[r][v] = simd::load(corner + offset(r, v)); });
   }
 
-  HWY_INLINE void store(double* corner, double factor = 1) const {
-    each([&](Index r, Index v) {
-      mf::simd::store(sums_[r][v] * mf::simd::all(factor), corner + offset(r, v));
-    });
+  HWY_INLINE void store(double* corner) const {
+    each([&](Index r, Index v) { simd::store(sums_[r][v], corner + offset(r, v)); });
   }
 
-  // Subtracts A^T B over the rows [first, last). `a` and `b` point into row 0 of their panels.
-  HWY_INLINE void subtract(const double* a, const double* b, Index first, Index last) {
-    using namespace mf::simd;
+  // Adds sign A^T B over the rows [first, last). `a` and `b` point into row 0 of their panels.
+  template <int sign = 1>
+  HWY_INLINE void add(const double* a, const double* b, Index first, Index last) {
+    using namespace simd;
     for (Index k = first * panel_width; k < last * panel_width; k += panel_width) {
-      const Lanes row[3] = {load(b + k), load(b + k + lanes), load(b + k + 2 * lanes)};
+      Lanes row[vectors];
+      for (Index v = 0; v < vectors; ++v) row[v] = load(b + k + v * lanes);
       each([&](Index r, Index v) {
-        sums_[r][v] = hn::NegMulAdd(all(a[k + r]), row[v], sums_[r][v]);
+        sums_[r][v] = sign > 0 ? hn::MulAdd(all(a[k + r]), row[v], sums_[r][v])
+                               : hn::NegMulAdd(all(a[k + r]), row[v], sums_[r][v]);
       });
     }
   }
 
   // Multiplies by U^-T, for the upper triangle with that corner.
   HWY_INLINE void solve(const double* upper) {
-    using namespace mf::simd;
+    using namespace simd;
     each([&](Index r, Index v) {
 #pragma GCC unroll 8
       for (Index k = 0; k < r; ++k) {
@@ -142,23 +147,23 @@ class Tile {
   template <class Visit>
   HWY_INLINE static void each(Visit visit) {
 #pragma GCC unroll 8
-    for (Index r = 0; r < height; ++r) {
+    for (Index r = 0; r < tile_height; ++r) {
 #pragma GCC unroll 3
-      for (Index v = 0; v < 3; ++v) visit(r, v);
+      for (Index v = 0; v < vectors; ++v) visit(r, v);
     }
   }
 
-  mf::simd::Lanes sums_[height][3];
+  simd::Lanes sums_[tile_height][vectors];
 };
 
 // Writes the square block A^T B of two panels, summed over the rows [first, last).
 HWY_NOINLINE inline void multiply_block(const double* a, const double* b, Index first, Index last,
                                         double* block) {
-  for (Index i = 0; i < panel_width; i += Tile::height) {
-    for (Index j = 0; j < panel_width; j += Tile::width) {
-      Tile tile;
-      tile.subtract(a + i, b + j, first, last);
-      tile.store(block + i * panel_width + j, -1);
+  for (Index i = 0; i < panel_width; i += tile_height) {
+    for (Index j = 0; j < panel_width; j += Tile<>::width) {
+      Tile<> tile;
+      tile.add(a + i, b + j, first, last);
+      tile.store(block + i * panel_width + j);
     }
   }
 }
@@ -169,7 +174,7 @@ enum class Symmetry { general, symmetric };
 inline Panels inner(const Panels& a, const Panels& b, Symmetry symmetry = Symmetry::general) {
   Panels product(a.columns(), b.columns());
   const bool half = symmetry == Symmetry::symmetric;
-  mf::parallel_for(b.count(), [&](Index q) {
+  parallel_for(b.count(), [&](Index q) {
     for (Index p = 0; p < (half ? q + 1 : a.count()); ++p) {
       const Index first = std::max(a.lower ? p : 0, b.lower ? q : 0) * panel_width;
       multiply_block(a.panel(p), b.panel(q), first, a.rows(),
@@ -182,7 +187,7 @@ inline Panels inner(const Panels& a, const Panels& b, Symmetry symmetry = Symmet
 
 // Adds the lower triangle of A^T A, row by row, to `packed`.
 inline void add_gram(const Panels& a, double* packed) {
-  mf::parallel_for(a.count(), [&](Index p) {
+  parallel_for(a.count(), [&](Index p) {
     std::array<double, panel_width * panel_width> block;
     for (Index q = 0; q <= p; ++q) {
       multiply_block(a.panel(p), a.panel(q), 0, a.rows(), block.data());
@@ -199,7 +204,7 @@ inline void add_gram(const Panels& a, double* packed) {
 // For each column of a panel, the sum over its first rows of factor(row, entry) * entry.
 template <class Factor>
 PanelRow column_sums(const double* panel, Index rows, Factor factor) {
-  using namespace mf::simd;
+  using namespace simd;
   constexpr Index vectors = panel_width / lane_count;
   Lanes sums[vectors];
   std::fill_n(sums, vectors, all(0));
@@ -215,8 +220,7 @@ PanelRow column_sums(const double* panel, Index rows, Factor factor) {
 }
 
 inline PanelRow column_dots(const double* panel, Index rows, const double* vector) {
-  return column_sums(panel, rows,
-                     [&](Index k, auto /*entry*/) { return mf::simd::all(vector[k]); });
+  return column_sums(panel, rows, [&](Index k, auto /*entry*/) { return simd::all(vector[k]); });
 }
 
 inline PanelRow column_squares(const double* panel, Index rows) {
@@ -232,4 +236,4 @@ inline Vector inner(const Panels& a, const Vector& v) {
   return product.head(a.columns());
 }
 
-}  // namespace gp
+}  // namespace mf::panels
