@@ -2,12 +2,13 @@
 // linear predictor eta, so its gradient is slope * x and its Hessian curvature * x x^T.
 #pragma once
 
+#include <utility>
+
 // clang-format off
 #include "manifork/tiles.hpp"
 // clang-format on
 #include "manifork/evaluation.hpp"
-#include "manifork/rows.hpp"
-#include "manifork/sandwich.hpp"
+#include "manifork/outer_products.hpp"
 
 namespace regression {
 
@@ -26,48 +27,38 @@ struct Likelihood {
 
   // The value, the gradient, and as the one extra the sum of the rows' curvatures.
   mf::Evaluation evaluate(const mf::Rows& rows, VectorView beta) const {
-    Vector slopes = Vector::Zero(features + 1);  // The target's is 0.
-    slopes.head(features) = beta.tail(features);
-    const double offset = intercept ? beta[0] : 0;
+    const Line line = line_of(beta);
     const Vector sums = rows.sum(4 + features, [&](const mf::Block& block, mf::VectorSpan total) {
-      add_block(block, slopes, offset, total);
+      add_block(block, line, total);
     });
     return {.value = sums[0],
             .gradient = sums.segment(3 + features - size(), size()),
             .extras = sums.segment(1, 1)};
   }
 
-  // From every `stride`th block of rows. Only if asked, with the gradients' outer products.
-  struct Second {
-    mf::Sandwich sums;
-    double weight;
-    double curvature;
+  // The sum of curvature * x x^T over about `wanted` rows, and that of the curvatures.
+  struct Curvature {
+    Matrix hessian;
+    double total;
   };
 
-  Second second_order(const mf::Rows& rows, VectorView beta, bool with_outer = false,
-                      Index stride = 1) const {
-    const Index n = size();
-    const Index area = n * n;
-    const Vector total =
-        rows.sum(3 + (with_outer ? 2 : 1) * area, [&](const mf::Block& block, mf::VectorSpan sums) {
-          if (block.first / rows.block_rows() % stride != 0) return;
-          const Matrix x = design(block.values);
-          const Eigen::ArrayXd w = block.weight_vector();
-          const Eigen::ArrayXd mean = means(x, beta);
-          const auto spread = [&](const Vector& factors) {
-            return mf::flatten(mf::transposed_times(x, mf::scale_rows(factors, x)));
-          };
-          const Vector curvatures = logistic ? Vector(w * mean * (1 - mean)) : w / noise_variance;
-          sums.head<3>() += Eigen::Vector3d(w.square().sum(), w.sum(), curvatures.sum());
-          sums.segment(3, area) += spread(curvatures);
-          if (!with_outer) return;
-          sums.tail(area) +=
-              spread((w * (mean - block.values.col(features).array()) / noise_variance).square());
-        });
-    return {{mf::BatchView(&total[3], n, n),
-             mf::BatchView(total.data() + 3 + area, with_outer ? n : 0, n), total[0]},
-            total[1],
-            total[2]};
+  Curvature curvature(const mf::Rows& rows, VectorView beta, Index wanted) const {
+    const Matrix sums = outer_products(rows, beta, wanted,
+                                       [](auto w, const Terms& row) { return w * row.curvature; });
+    return {features_part(sums), sums(0, 0)};
+  }
+
+  // The sum of the outer products of the rows' weighted gradients.
+  Matrix gradient_products(const mf::Rows& rows, VectorView beta) const {
+    return features_part(outer_products(rows, beta, rows.count(), [](auto w, const Terms& row) {
+      return (w * row.slope) * (w * row.slope);
+    }));
+  }
+
+  // The block of x x^T in a sum of z z^T, where z is 1, the features and the target.
+  Matrix features_part(const Matrix& products) const {
+    const Index first = intercept ? 0 : 1;
+    return products.block(first, first, size(), size());
   }
 
   // The features, after a column of ones if there is an intercept.
@@ -92,17 +83,33 @@ struct Likelihood {
   }
 
  private:
-  struct Terms {
-    mf::simd::Lanes value;
-    mf::simd::Lanes slope;
-    mf::simd::Lanes curvature;
+  using Lanes = mf::simd::Lanes;
+
+  // eta = offset + slopes . row, where the target's slope is 0.
+  struct Line {
+    Vector slopes;
+    double offset;
   };
 
-  Terms terms(mf::simd::Lanes eta, mf::simd::Lanes y) const {
+  Line line_of(VectorView beta) const {
+    Line line{Vector::Zero(features + 1), intercept ? beta[0] : 0};
+    line.slopes.head(features) = beta.tail(features);
+    return line;
+  }
+
+  // A row's loss is value + log(1 + odds).
+  struct Terms {
+    Lanes value;
+    Lanes odds;
+    Lanes slope;
+    Lanes curvature;
+  };
+
+  HWY_INLINE Terms terms(Lanes eta, Lanes y) const {
     using namespace mf::simd;
     if (!logistic) {
       const Lanes slope = (eta - y) * all(1 / noise_variance);
-      return {all(0.5) * slope * (eta - y), slope, all(1 / noise_variance)};
+      return {all(0.5) * slope * (eta - y), all(0), slope, all(1 / noise_variance)};
     }
     // By the side that eta is on, so that a sure and right row keeps its digits.
     const Lanes length = hn::Abs(eta);
@@ -110,82 +117,74 @@ struct Likelihood {
     const Lanes other = odds / (all(1) + odds);
     const auto positive = eta > all(0);
     const Lanes wrong = hn::IfThenElse(positive, all(1) - y, y);
-    return {wrong * length + hn::Log1p(tag, odds),
-            hn::IfThenElse(positive, wrong - other, other - wrong), other * (all(1) - other)};
+    return {wrong * length, odds, hn::IfThenElse(positive, wrong - other, other - wrong),
+            other * (all(1) - other)};
   }
 
-  // Adds the value, the curvature, sum_i slope_i, and sum_i slope_i row_i.
-  void add_block(const mf::Block& block, const Vector& slopes, double offset,
-                 mf::VectorSpan sums) const {
+  // For each tile of a block, sets factors to factor(weights, terms), a vector of rows at a time,
+  // and calls use(tile, factors, first row, row count). Lanes past the last row have no weight.
+  template <class Factor, class Use>
+  void visit_terms(const mf::Block& block, const Line& line, Factor factor, Use use) const {
     using namespace mf::simd;
     PerRow eta{};
     PerRow unused{};
     PerRow targets{};
     PerRow factors{};
-    Terms total{all(0), all(0), all(0)};
     for_each_tile(block.values, [&](const Tile& tile, Index first, Index count) {
-      tile.split(slopes.data(), eta, unused);
+      tile.split(line.slopes.data(), eta, unused);
       for (Index i = 0; i < count; ++i) targets[i] = block.values(first + i, features);
       if (block.weights != nullptr) std::copy_n(block.weights + first, count, factors.begin());
       for (Index i = 0; i < count; i += lane_count) {
         const Lanes w = hn::IfThenElseZero(hn::FirstN(tag, static_cast<size_t>(count - i)),
                                            block.weights != nullptr ? load(&factors[i]) : all(1));
-        const Terms row = terms(load(&eta[i]) + all(offset), load(&targets[i]));
-        total = {hn::MulAdd(w, row.value, total.value), hn::MulAdd(w, row.slope, total.slope),
-                 hn::MulAdd(w, row.curvature, total.curvature)};
-        store(w * row.slope, &factors[i]);
+        store(factor(w, terms(load(&eta[i]) + all(line.offset), load(&targets[i]))), &factors[i]);
       }
-      tile.add(factors, &sums[3]);
+      use(tile, factors, first, count);
     });
-    sums.head<3>() +=
-        Eigen::Vector3d(mf::simd::total(total.value), mf::simd::total(total.curvature),
-                        mf::simd::total(total.slope));
+  }
+
+  // Adds the value, the curvature, sum_i slope_i, and sum_i slope_i row_i.
+  void add_block(const mf::Block& block, const Line& line, mf::VectorSpan sums) const {
+    using namespace mf::simd;
+    Lanes value = all(0);
+    Lanes curvature = all(0);
+    Lanes slope = all(0);
+    // The product of 1 + odds, less 1: without weights, many rows then share a logarithm.
+    Lanes odds = all(0);
+    const bool weighted = logistic && block.weights != nullptr;
+    const auto add_rows = [&](Lanes w, const Terms& row) {
+      value = hn::MulAdd(w, weighted ? row.value + hn::Log1p(tag, row.odds) : row.value, value);
+      if (!weighted) odds = hn::MulAdd(w * row.odds, all(1) + odds, odds);
+      curvature = hn::MulAdd(w, row.curvature, curvature);
+      slope = hn::MulAdd(w, row.slope, slope);
+      return w * row.slope;
+    };
+    Index unlogged = 0;
+    visit_terms(block, line, add_rows,
+                [&](const Tile& tile, const PerRow& slopes, Index, Index count) {
+                  tile.add(slopes, &sums[3]);
+                  // Each row at most doubles the product.
+                  if ((unlogged += count) < 256) return;
+                  value += hn::Log1p(tag, std::exchange(odds, all(0)));
+                  unlogged = 0;
+                });
+    value += hn::Log1p(tag, odds);
+    sums.head<3>() += Eigen::Vector3d(total(value), total(curvature), total(slope));
+  }
+
+  template <class Factor>
+  Matrix outer_products(const mf::Rows& rows, VectorView beta, Index wanted, Factor factor) const {
+    const Line line = line_of(beta);
+    return mf::outer_products(
+        rows, Vector::Zero(rows.width()), wanted, [&](const mf::Block& block, Vector& all) {
+          all.resize(block.count());
+          visit_terms(block, line, factor,
+                      [&](const auto& /*tile*/, const auto& factors, Index first, Index count) {
+                        std::copy_n(factors.begin(), count, &all[first]);
+                      });
+          return all.data();
+        });
   }
 };
-
-inline Matrix invert_curvature(const Matrix& hessian) {
-  std::optional<Matrix> inverse = mf::invert_positive(hessian);
-  if (!inverse) {
-    throw mf::bad_input("the features are collinear, and the prior too weak to choose among the ",
-                        "fits; leave a feature out, or give a smaller prior_variance");
-  }
-  return std::move(*inverse);
-}
-
-// The mode of likelihood^power N(0, diag(1 / prior)) and the precision there: Laplace's
-// approximation, which is exact for the linear family. Newton's method with halved steps.
-inline mf::Gaussian laplace(const Likelihood& likelihood, const mf::Rows& rows, double power,
-                            const Vector& prior, Vector beta) {
-  const auto evaluate = [&](const Vector& at) {
-    const mf::Evaluation data = likelihood.evaluate(rows, at);
-    const Vector pull = prior.cwiseProduct(at);
-    return mf::Evaluation{power * data.value + at.dot(pull) / 2, power * data.gradient + pull};
-  };
-  mf::Evaluation current = evaluate(beta);
-  Matrix hessian;
-  Matrix inverse;
-  for (int steps = 0; steps < 200; ++steps) {
-    if (steps == 0 || likelihood.logistic) {
-      hessian = power * likelihood.second_order(rows, beta).sums.hessian;
-      hessian.diagonal() += prior;
-      inverse = invert_curvature(hessian);
-    }
-    Vector step = mf::apply(inverse, current.gradient);
-    // In posterior standard deviations, squared. A second linear step only mends rounding.
-    const double decrement = step.dot(current.gradient);
-    if (likelihood.logistic ? decrement < 1e-14 * std::min(current.value, 1.0) : steps == 1) {
-      return {beta - step, std::move(hessian), true};
-    }
-    mf::Evaluation next = evaluate(beta - step);
-    for (int halved = 0; likelihood.logistic && halved < 60; ++halved) {
-      if (next.value <= current.value * (1 + 1e-11)) break;
-      step /= 2;
-      next = evaluate(beta - step);
-    }
-    beta -= step;
-    current = std::move(next);
-  }
-  throw mf::failure("shard ", rows.shard(), ": its posterior's mode was not found");
-}
 
 }  // namespace regression

@@ -1,9 +1,9 @@
 // The pooled first and second moments of the rows, and the defaults that follow from them.
 #pragma once
 
-#include "likelihood.hpp"
 #include "manifork/context.hpp"
 #include "manifork/workshop.hpp"
+#include "shard.hpp"
 
 namespace regression {
 
@@ -12,22 +12,19 @@ class Moments {
   Moments() = default;
 
   // One round.
-  Moments(const mf::Workshop<mf::Rows>& workshop, const Likelihood& likelihood)
+  Moments(const mf::Workshop<Shard>& workshop, const Likelihood& likelihood)
       : intercept_(likelihood.intercept), features_(likelihood.features) {
     const mf::Packing form{features_ + 2};
-    const Vector total = workshop.sum(form.size() + 1, [&](const mf::Rows& rows, auto message) {
-      message = rows.sum(message.size(), [&](const mf::Block& block, mf::VectorSpan sums) {
-        const Vector weights = block.weight_vector();
-        Matrix z(block.count(), form.side);
-        z.col(0).setOnes();
-        z.rightCols(features_ + 1) = block.values;
-        if (block.weights != nullptr) z = mf::scale_rows(weights.cwiseSqrt(), z);
-        sums.head(form.size()) += form.pack(mf::transposed_times(z, z));
-        sums[form.size()] += static_cast<double>((weights.array() > 0).count());
-      });
+    const Vector total = workshop.sum(form.size() + 1, [&](const Shard& shard, auto message) {
+      const mf::Rows& rows = shard.rows();
+      const Index counted = rows.weights() == nullptr
+                                ? rows.count()
+                                : (mf::view(rows.weights(), rows.count()).array() > 0).count();
+      message << form.pack(shard.products()), static_cast<double>(counted);
     });
     if (!total.allFinite()) throw mf::bad_input("the squares of the data overflow; rescale them");
     products_ = form.unpack(total) / workshop.shards().total_weight();
+    gram_ = likelihood.features_part(products_);
     rows_ = total[form.size()];
   }
 
@@ -37,7 +34,7 @@ class Moments {
   double target_size() const { return std::sqrt(products_(features_ + 1, features_ + 1)); }
 
   // The means of x x^T and of x y, for x as in Likelihood::design.
-  Matrix gram() const { return products_.block(first(), first(), size(), size()); }
+  const Matrix& gram() const { return gram_; }
   Vector cross() const { return products_.col(features_ + 1).segment(first(), size()); }
 
   // Whether a feature varies by less than its squares resolve.
@@ -71,6 +68,7 @@ class Moments {
   bool intercept_ = false;
   Index features_ = 0;
   Matrix products_;  // The mean of z z^T, where z is 1, the features and the target.
+  Matrix gram_;
   double rows_ = 0;  // Of positive weight.
 };
 

@@ -1,6 +1,7 @@
 // The negative log posterior of a linear or logistic model. Each shard carries its share of the
 // prior, so that the shards' losses add up to the pooled one.
 #include "generator.hpp"
+#include "guide.hpp"
 #include "manifork/export/posterior.hpp"
 #include "manifork/export/sandwich.hpp"
 #include "moments.hpp"
@@ -13,7 +14,7 @@ constexpr Index most_coefficients = 4000;
 
 class Regression {
  public:
-  using Workshop = mf::Workshop<mf::Rows>;
+  using Workshop = mf::Workshop<Shard>;
 
   Regression(const mf::Context& context, const mf::Shape& row)
       : context_(context),
@@ -28,19 +29,9 @@ class Regression {
 
   const mf::Manifold& space() const { return space_; }
 
-  mf::Rows prepare(const mf::Rows& rows) const {
-    if (!likelihood_.logistic) return rows;
-    rows.for_each([&](const mf::Block& block) {
-      for (Index i = 0; i < block.count(); ++i) {
-        if (const double y = block.values(i, likelihood_.features); y < 0 || y > 1) {
-          throw mf::Error(
-              MF_BAD_INPUT,
-              mf::text("expected a logistic target from 0 to 1 in the last column, ", "found ", y),
-              i);
-        }
-      }
-    });
-    return rows;
+  Shard prepare(const mf::Rows& rows) const {
+    check_targets(rows);
+    return Shard(rows);
   }
 
   void set_up(const Workshop& workshop) {
@@ -65,11 +56,12 @@ class Regression {
     }
     if (context_.has("prior_variance")) prior_.setConstant(1 / context_.number("prior_variance"));
     context_.report("prior_variance", Vector(prior_.cwiseInverse()));
-    rough_inverse_ = invert_curvature(with_prior(start_curvature_ * moments_.gram(), 1 / weight_));
+    guide_.emplace(likelihood_, moments_.gram(), prior_ / weight_, start_, start_curvature_);
     mean_square_ = moments_.gram().diagonal().mean();
   }
 
-  mf::Evaluation evaluate(const mf::Rows& rows, VectorView beta) const {
+  mf::Evaluation evaluate(const Shard& shard, VectorView beta) const {
+    const mf::Rows& rows = shard.rows();
     mf::Evaluation at = likelihood_.evaluate(rows, beta);
     const double share = rows.total_weight() / weight_;
     at.value += share * beta.dot(prior_.cwiseProduct(beta)) / 2;
@@ -82,10 +74,10 @@ class Regression {
   // Newton's method supplies it as the start.
   Index summary_size() const { return starts_at_own_mode_ ? space_.size() + 1 : 0; }
 
-  Vector summarise(const mf::Rows& rows) const {
-    const double share = rows.total_weight() / weight_;
+  Vector summarise(const Shard& shard) const {
+    const double share = shard.rows().total_weight() / weight_;
     Vector summary(space_.size() + 1);
-    summary << share * local_posterior(rows, {1, share}).mean, share;
+    summary << share * local_posterior(shard, {1, share}).mean, share;
     return summary;
   }
 
@@ -107,38 +99,30 @@ class Regression {
 
   void observe(VectorView /*beta*/, const mf::Evaluation& pooled) { curvature_ = pooled.extras[0]; }
 
-  // The shard's Hessian at the pooled rows' mean curvature, drawn towards the pooled Gram matrix:
-  // far if the shard is small, and always a little, since it may lack a feature altogether.
-  int32_t precondition(const mf::Rows& rows, VectorView beta, mf::VectorSpan tangent) const {
-    if (!likelihood_.logistic) {
-      tangent = mf::apply(rough_inverse_, tangent);
-      return MF_PRECONDITIONED;
-    }
-    const Index size = space_.size();
-    const Index stride = std::max<Index>(rows.count() / std::max<Index>(200 * size, 20'000), 1);
-    const Likelihood::Second own = likelihood_.second_order(rows, beta, false, stride);
-    const auto used = static_cast<double>(rows.count()) / static_cast<double>(stride);
-    const double trust = 0.95 * used / (used + 10 * static_cast<double>(size));
-    Matrix shape = moments_.gram();
-    if (own.curvature > 0) shape = (1 - trust) * shape + trust / own.curvature * own.sums.hessian;
-    const auto inverse = mf::invert_positive(with_prior(curvature_ * shape, 1 / weight_));
-    tangent = mf::apply(inverse ? *inverse : rough_inverse_, tangent);
+  int32_t precondition(const Shard& shard, VectorView beta, mf::VectorSpan tangent) {
+    tangent = likelihood_.logistic ? guide_->solve(shard.rows(), beta, curvature_, tangent)
+                                   : guide_->rough().solve(tangent);
     return MF_PRECONDITIONED;
   }
 
-  mf::Sandwich sandwich(const mf::Rows& rows, const mf::Frame& frame, Index /*all_rows*/) const {
-    const mf::Sandwich sums = likelihood_.second_order(rows, frame.point, true).sums;
-    return {mf::congruence(frame.basis, with_prior(sums.hessian, rows.total_weight() / weight_)),
-            mf::congruence(frame.basis, sums.outer), sums.squared_weight};
+  mf::Sandwich sandwich(const Shard& shard, const mf::Frame& frame, Index /*all_rows*/) const {
+    const mf::Rows& rows = shard.rows();
+    Matrix hessian = shard.hessian(likelihood_, frame.point);
+    hessian.diagonal() += rows.total_weight() / weight_ * prior_;
+    return {mf::congruence(frame.basis, hessian),
+            mf::congruence(frame.basis, likelihood_.gradient_products(rows, frame.point)),
+            rows.weights() != nullptr ? mf::view(rows.weights(), rows.count()).squaredNorm()
+                                      : static_cast<double>(rows.count())};
   }
 
   void begin(const mf::Method& /*method*/) {}
   mf::PosteriorForm posterior_form() const { return {space_.size(), true, true}; }
   mf::Gaussian prior() const { return {Vector::Zero(prior_.size()), prior_.asDiagonal(), true}; }
 
-  mf::Gaussian local_posterior(const mf::Rows& rows, const mf::Powers& powers) const {
+  mf::Gaussian local_posterior(const Shard& shard, const mf::Powers& powers) const {
+    const mf::Rows& rows = shard.rows();
     if (likelihood_.logistic && rows.total_weight() < weight_) warn_if_small(rows);
-    return laplace(likelihood_, rows, powers.likelihood, powers.prior * prior_, start_);
+    return laplace(likelihood_, shard, powers.likelihood, powers.prior * prior_, start_);
   }
 
   Vector accept(const mf::Combined& combined) {
@@ -168,7 +152,7 @@ class Regression {
 
   // Roughly g^T H^-1 g: twice what a Newton step would gain.
   double decrement(const mf::Evaluation& means) const {
-    return means.gradient.dot(mf::apply(rough_inverse_, means.gradient)) * start_curvature_ /
+    return guide_->rough().whitened(means.gradient).squaredNorm() * start_curvature_ /
            means.extras[0];
   }
 
@@ -194,9 +178,22 @@ class Regression {
     }
   }
 
+  void check_targets(const mf::Rows& rows) const {
+    if (!likelihood_.logistic) return;
+    rows.for_each([&](const mf::Block& block) {
+      for (Index i = 0; i < block.count(); ++i) {
+        if (const double y = block.values(i, likelihood_.features); y < 0 || y > 1) {
+          throw mf::Error(
+              MF_BAD_INPUT,
+              mf::text("expected a logistic target from 0 to 1 in the last column, found ", y), i);
+        }
+      }
+    });
+  }
+
   void check_test(const mf::Rows& test) const {
     try {
-      prepare(test);
+      check_targets(test);
     } catch (const mf::Error& error) {
       throw mf::bad_input("test: row ", error.row() + 1, ": ", error.what());
     }
@@ -223,11 +220,6 @@ class Regression {
                   "combination is biased; use fewer shards, or ilea");
   }
 
-  Matrix with_prior(Matrix hessian, double share) const {
-    hessian.diagonal() += share * prior_;
-    return hessian;
-  }
-
   // It shrinks as much as a millionth of a row would.
   Vector linear_prior(double noise_variance) const {
     const double reach = 1000 * std::sqrt(noise_variance);
@@ -243,15 +235,15 @@ class Regression {
     }
     Matrix gram = moments_.gram();
     gram.diagonal() = (gram.diagonal() * (1 + 1e-12)).cwiseMax(1e-300);
-    const Matrix inverse = invert_curvature(gram);
-    const Vector beta = mf::apply(inverse, moments_.cross());
-    const Vector sums = workshop.sum(1 + beta.size(), [&](const mf::Rows& rows, auto message) {
-      const mf::Evaluation at = likelihood_.evaluate(rows, beta);
+    const Cholesky factor = factorise(gram);
+    const Vector beta = factor.solve(moments_.cross());
+    const Vector sums = workshop.sum(1 + beta.size(), [&](const Shard& shard, auto message) {
+      const mf::Evaluation at = likelihood_.evaluate(shard.rows(), beta);
       message << at.value, at.gradient;
     });
     // Less what a further Newton step would gain.
     const Vector gradient = sums.tail(beta.size());
-    const double squares = 2 * sums[0] - gradient.dot(mf::apply(inverse, gradient)) / weight_;
+    const double squares = 2 * sums[0] - factor.whitened(gradient).squaredNorm() / weight_;
     const double rounding = 1e-6 * moments_.target_scale();
     return std::max(squares, weight_ * rounding * rounding) / freedom;
   }
@@ -267,7 +259,7 @@ class Regression {
   Vector prior_;  // Precisions.
   Vector start_;
   double start_curvature_ = 0;
-  Matrix rough_inverse_;  // Of the pooled mean Hessian at the start.
+  std::optional<Guide> guide_;
   double mean_square_ = 0;
   // From the strategy.
   double curvature_ = 0;
