@@ -1,12 +1,9 @@
 // The set-up rounds: counts, the mean, and the model of biases alone.
 #pragma once
 
-#include "manifork/workshop.hpp"
-#include "pass.hpp"
+#include "shard.hpp"
 
 namespace completion {
-
-using Workshop = mf::Workshop<Shard>;
 
 struct Census {
   mf::Vector counts;      // Of each item's ratings.

@@ -165,4 +165,18 @@ class RatingsFile {
   double mirror_ = 0;  // What an entry is multiplied by across the diagonal; 0 if it has no twin.
 };
 
+// Ids are numbers too, so only the header can show that a table's columns are in another order.
+inline void check_column_order(const mf::Options& job) {
+  if (job.has("data/columns") || !job.has("columns/0")) return;
+  std::string name = job.text("columns/0");
+  for (char& letter : name)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (const char* word :
+       {"user", "item", "movie", "product", "customer", "time", "timestamp", "date"}) {
+    if (name != word && name != mf::text(word, "id") && name != mf::text(word, "_id")) continue;
+    throw mf::bad_input("expected ratings in the third column, found '", name,
+                        "'; name user, item and rating, in that order, in data.columns");
+  }
+}
+
 }  // namespace completion

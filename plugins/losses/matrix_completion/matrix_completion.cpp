@@ -8,7 +8,9 @@
 #include "item_blocks.hpp"
 #include "lambda_search.hpp"
 #include "manifork/export/loss.hpp"
+#include "pass.hpp"
 #include "recommender.hpp"
+#include "start.hpp"
 
 namespace completion {
 namespace {
@@ -22,27 +24,10 @@ class MatrixCompletion {
  public:
   MatrixCompletion(const mf::Context& context, const mf::Shape& /*row*/)
       : context_(context), settings_(context), tolerance_(context.job().number("stop/tolerance")) {
-    // Ids are numbers too, so only the header can show that the columns are in another order.
-    const mf::Options job = context.job();
-    if (job.has("data/columns") || !job.has("columns/0")) return;
-    std::string name = job.text("columns/0");
-    for (char& letter : name)
-      letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    for (const char* word :
-         {"user", "item", "movie", "product", "customer", "time", "timestamp", "date"}) {
-      if (name != word && name != mf::text(word, "id") && name != mf::text(word, "_id")) continue;
-      throw mf::bad_input("expected ratings in the third column, found '", name,
-                          "'; name user, item and rating, in that order, in data.columns");
-    }
+    check_column_order(context.job());
   }
 
-  Shard prepare(const mf::Rows& rows) const {
-    const auto shards = static_cast<int32_t>(rows.shard_count());
-    const Index users = (rows.label_count(0) - rows.shard() - 1) / shards + 1;
-    return {rows.shard(), shards,
-            shards == 1 ? Ratings(rows, users, [](int32_t code) { return code; })
-                        : Ratings(rows, users, [shards](int32_t code) { return code / shards; })};
-  }
+  static Shard prepare(const mf::Rows& rows) { return Shard::of(rows); }
 
   void set_up(const Workshop& workshop);
   void tune(const Workshop& workshop);
@@ -50,15 +35,14 @@ class MatrixCompletion {
 
   const mf::Manifold& space() const { return *space_; }
   Vector start(VectorView /*summary*/) const { return start_; }
-  Index extra_size() const { return first_gradient(settings_); }
+  Index extra_size() const { return completion::extra_size(settings_); }
 
   mf::Evaluation evaluate(const Shard& shard, VectorView point) const {
-    const Vector sums = single_precision()
-                            ? pass<float>(settings_, shard, rows(point), fixed_biases_)
-                            : pass<double>(settings_, shard, rows(point), fixed_biases_);
-    return {.value = sums[loss],
-            .gradient = sums.tail(point.size()),
-            .extras = sums.head(extra_size())};
+    Vector sums = single_precision() ? pass<float>(settings_, shard, rows(point), fixed_biases_)
+                                     : pass<double>(settings_, shard, rows(point), fixed_biases_);
+    const Vector extras = sums.tail(extra_size());
+    sums.conservativeResize(point.size());
+    return {.value = extras[loss], .gradient = std::move(sums), .extras = extras};
   }
 
   void complete(VectorView point, bool pooled, mf::Evaluation& means) const {
@@ -134,9 +118,7 @@ class MatrixCompletion {
     return std::sqrt(means.extras[test_squares] * weight_ / test_rows_);
   }
 
-  void attach_test(const Workshop& workshop);
   void fit_biases(const Workshop& workshop);
-  void choose_start(const mf::Model& earlier);
   mf::Evaluation solve_at(const Workshop& workshop, double lambda);
 
   mf::Context context_;
@@ -189,28 +171,14 @@ void MatrixCompletion::set_up(const Workshop& workshop) {
     throw mf::bad_input("expected ratings with a positive, finite variance, found ",
                         settings_.spread, " about their mean of ", census_.mean);
   }
-  attach_test(workshop);
-  fit_biases(workshop);
-  choose_start(workshop.earlier());
-}
-
-// Each test row goes to its user's shard, and those of unknown users to shard 0.
-void MatrixCompletion::attach_test(const Workshop& workshop) {
-  const std::optional<mf::Rows> test = workshop.test();
-  if (!test) return;
-  test_rows_ = static_cast<double>(test->count());
-  Index cold = 0;
-  for (Index i = 0; i < test->count(); ++i) {
-    cold += test->labels(0)[i] >= users_ || test->labels(1)[i] >= items_ ? 1 : 0;
+  if (const std::optional<mf::Rows> test = workshop.test()) {
+    test_rows_ = static_cast<double>(test->count());
+    context_.report("cold_rows", static_cast<double>(attach_test(workshop, *test)));
   }
-  context_.report("cold_rows", static_cast<double>(cold));
-  workshop.for_each_shard([&](Shard& shard) {
-    const Index own = shard.ratings.users();
-    shard.test = Ratings(*test, own + 1, [&](Index code) -> Index {
-      if (code >= users_) return shard.index == 0 ? own : -1;
-      return code % shard.shard_count == shard.index ? code / shard.shard_count : -1;
-    });
-  });
+  workshop.for_each_shard([&](Shard& shard) { shard.list_items(items_); });
+  fit_biases(workshop);
+  warm_ = static_cast<bool>(workshop.earlier());
+  start_ = first_point(settings_, fixed_biases_, workshop.earlier(), context_.seed());
 }
 
 // Joint biases need only a start. The baseline's own sweeps go on from a copy, so that the fit does
@@ -232,28 +200,6 @@ void MatrixCompletion::fit_biases(const Workshop& workshop) {
   if (test_rows_ == 0) return;
   settle();
   context_.report("baseline_rmse", std::sqrt(baseline.test_error() / test_rows_));
-}
-
-void MatrixCompletion::choose_start(const mf::Model& earlier) {
-  const Index rank = settings_.rank;
-  mf::Batch factors(items_, settings_.width());
-  mf::Random(context_.seed() + 1).fill_normal(factors.data(), factors.size());
-  factors *= 0.1 * std::sqrt(settings_.spread);
-  if (settings_.joint_biases()) factors.col(rank) = fixed_biases_;
-  if (earlier) {
-    warm_ = true;
-    const mf::BatchView before = earlier.rows("items");
-    const auto codes = earlier.vector("labels/1", items_);
-    const Index kept = std::min(rank, before.cols() - 1);
-    for (Index item = 0; item < items_; ++item) {
-      const auto code = static_cast<Index>(codes[item]);
-      factors.row(item).head(kept) *= 0.01;
-      if (code < 0 || code >= before.rows()) continue;
-      factors.row(item).head(kept) = before.row(code).head(kept);
-      if (settings_.joint_biases()) factors(item, rank) = before(code, before.cols() - 1);
-    }
-  }
-  start_ = mf::flatten(settings_.unobserved ? mf::qr_factor(factors) : factors);
 }
 
 // Each solve starts where the one before ended.
@@ -309,21 +255,7 @@ void MatrixCompletion::finish(const Workshop& workshop, VectorView point,
   const Vector basis = subspaces_->write(mf::flatten(mf::qr_factor(rows(point).leftCols(rank))));
   workshop.set_estimate(subspaces_->row_shape(), basis.data());
 
-  const mf::Model model = workshop.model();
-  if (!model) return;
-  mf::Batch items(items_, rank + 1);
-  items.col(rank) = fixed_biases_;
-  items.leftCols(settings_.width()) = rows(point);
-  model.put("items", items);
-  model.put("lambda", settings_.lambda);
-  model.put("mean", settings_.mean);
-  model.put("spread", settings_.spread);
-  model.put("shards", static_cast<double>(std::min(workshop.shards().count(), users_)));
-  std::vector<std::string> columns(rank + 1, "bias");
-  for (Index j = 0; j < rank; ++j) columns[j] = mf::text("factor_", j);
-  model.put_table("items", columns, items, 1);
-  const ItemTable<double> table(settings_, rows(point), fixed_biases_);
-  workshop.for_each_shard([&](const Shard& shard) { save_shard(model, settings_, table, shard); });
+  if (workshop.model()) save(workshop, settings_, rows(point), fixed_biases_);
 }
 
 }  // namespace

@@ -21,6 +21,9 @@ struct Entry {
 // The shard's user u has the code u * shard_count + shard.
 class Ratings {
  public:
+  // So many entries past the last may be read, to fetch their items early.
+  static constexpr Index slack = 16;
+
   Ratings() = default;
 
   // Takes the rows for which user_of(code) gives one of `users` places. Values are kept as floats
@@ -51,7 +54,7 @@ class Ratings {
     fit_ends_ = ends_;
 
     const auto scatter = [&]<class Real>(mf::Buffer<Entry<Real>>& entries) {
-      entries = mf::allocate<Entry<Real>>(starts_.back());
+      entries = allocate<Real>();
       for_parts(rows, step, [&](Index part, Index first, const double* values, Index count) {
         Index* places = next[part].data();
         const int32_t* items = rows.labels(1) + first;
@@ -147,9 +150,16 @@ class Ratings {
     });
   }
 
+  template <class Real>
+  mf::Buffer<Entry<Real>> allocate() const {
+    mf::Buffer<Entry<Real>> entries = mf::allocate<Entry<Real>>(size() + slack);
+    std::fill_n(&entries[size()], slack, Entry<Real>{});
+    return entries;
+  }
+
   void widen() {
     if (!floats_) return;
-    doubles_ = mf::allocate<Entry<double>>(size());
+    doubles_ = allocate<double>();
     for (Index i = 0; i < size(); ++i) doubles_[i] = {floats_[i].item, floats_[i].value};
     floats_.reset();
   }

@@ -9,7 +9,8 @@
 #include <bit>
 
 #include "manifork/model.hpp"
-#include "pass.hpp"
+#include "shard.hpp"
+#include "user_solver.hpp"
 
 namespace completion {
 
@@ -41,13 +42,12 @@ inline mf::Batch solve_users(const Settings& settings, const ItemTable<double>& 
   mf::Batch users(ratings.users(), settings.rank + 1);
   ratings.sum(1 << 16, 0, [&](Index first, Index last, const mf::VectorSpan&) {
     UserSolver<double> solver(settings, table);
-    for (Index user = first; user < last; ++user) {
-      ratings.visit([&](const auto* entries) {
-        solver.solve(entries + ratings.begin(user), ratings.end(user) - ratings.begin(user));
+    ratings.visit([&](const auto* entries) {
+      solver.solve(ratings, entries, first, last, nullptr, [&](Index user) {
+        std::copy_n(solver.solution(), settings.rank, &users(user, 0));
+        users(user, settings.rank) = solver.bias();
       });
-      std::copy_n(solver.solution(), settings.rank, &users(user, 0));
-      users(user, settings.rank) = solver.bias();
-    }
+    });
   });
   return users;
 }
@@ -70,6 +70,26 @@ inline void save_shard(const mf::Model& model, const Settings& settings,
   });
   model.put(mf::text("seen/", shard.index), seen);
   model.put(mf::text("seen_ends/", shard.index), ends);
+}
+
+inline void save(const Workshop& workshop, const Settings& settings, mf::BatchView factors,
+                 const mf::Vector& fixed_biases) {
+  const mf::Model model = workshop.model();
+  const Index rank = settings.rank;
+  mf::Batch items(factors.rows(), rank + 1);
+  items.col(rank) = fixed_biases;
+  items.leftCols(settings.width()) = factors;
+  model.put("items", items);
+  model.put("lambda", settings.lambda);
+  model.put("mean", settings.mean);
+  model.put("spread", settings.spread);
+  model.put("shards",
+            static_cast<double>(std::min(workshop.shards().count(), workshop.label_count(0))));
+  std::vector<std::string> columns(rank + 1, "bias");
+  for (Index j = 0; j < rank; ++j) columns[j] = mf::text("factor_", j);
+  model.put_table("items", columns, items, 1);
+  const ItemTable<double> table(settings, factors, fixed_biases);
+  workshop.for_each_shard([&](const Shard& shard) { save_shard(model, settings, table, shard); });
 }
 
 }  // namespace completion

@@ -1,53 +1,14 @@
-// Solves one user's least squares and scatters the gradient, in floats or doubles.
+// Solves the users' least squares and scatters the gradient, in floats or doubles.
 #pragma once
 
 #include <array>
 
-#include "manifork/simd.hpp"
 #include "ratings.hpp"
-#include "settings.hpp"
+#include "systems.hpp"
 
 namespace completion {
 
-namespace hn = mf::simd::hn;
-
-// A row for each item, padded to whole vectors: z_i, then minus the item's offset. Adding a rating
-// there makes it the target, so one Gram matrix holds both sides of the normal equations. A last
-// row stands for any item that the model has not seen.
-template <class Real>
-class ItemTable {
- public:
-  static constexpr auto lanes = static_cast<Index>(hn::MaxLanes(hn::ScalableTag<Real>()));
-
-  // `factors` has a row of settings.width() for each item.
-  ItemTable(const Settings& settings, mf::BatchView factors, const mf::Vector& fixed_biases)
-      : items_(factors.rows()),
-        stride_(settings.width() / lanes * lanes + lanes),
-        rows_(mf::allocate<Real>((items_ + 2) * stride_)) {
-    std::fill_n(rows_.get(), (items_ + 2) * stride_, Real{0});
-    for (Index item = 0; item <= items_; ++item) {
-      Real* z = &rows_[item * stride_];
-      double offset = settings.mean;
-      if (item < items_) {
-        for (Index j = 0; j < settings.rank; ++j) z[j] = static_cast<Real>(factors(item, j));
-        offset += settings.joint_biases() ? factors(item, settings.rank) : fixed_biases[item];
-      }
-      if (settings.joint_biases()) z[settings.rank] = 1;
-      z[settings.width()] = static_cast<Real>(-offset);
-    }
-  }
-
-  Index items() const { return items_; }
-  Index stride() const { return stride_; }
-  const Real* rows() const { return rows_.get(); }
-
- private:
-  Index items_;
-  Index stride_;
-  mf::Buffer<Real> rows_;
-};
-
-// `vectors` is the stride in vectors if that is known when compiling, or else 0.
+// `vectors` is the table's stride in vectors if that is known when compiling, or else 0.
 template <class Real, Index vectors = 0>
 class UserSolver {
  public:
@@ -55,62 +16,55 @@ class UserSolver {
       : settings_(settings),
         table_(table),
         width_(settings.width()),
-        system_(mf::allocate<Real>((width_ + most_rows + 4) * stride())),
-        solution_(&system_[(width_ + most_rows) * stride()]),
-        target_lane_(solution_ + stride()),
-        partner_(target_lane_ + stride()),
-        pivots_(partner_ + stride()) {
-    std::fill_n(solution_, 3 * stride(), Real{0});
-    target_lane_[width_] = 1;
-    if (settings.joint_biases()) partner_[settings.rank] = 1;
+        systems_(width_, stride()),
+        target_lane_(mf::allocate<Real>(stride())),
+        partner_(mf::allocate<Real>(stride())) {
+    for (Index j = 0; j < stride(); ++j) target_lane_[j] = j == width_ ? 1 : 0;
   }
 
-  // `gradient`, if given, is where scatter() will write; its rows are fetched meanwhile.
-  template <class Value>
-  void solve(const Entry<Value>* entries, Index count, const Real* gradient = nullptr) {
-    reserve(count);
-    fixed_bias_ = 0;
-    const Real* upcoming = gradient != nullptr ? gradient : table_.rows();
-    const auto gather = [=, items = table_.rows(), tile = tile_.get(), step = stride(),
-                         target_lane = load(target_lane_ + stride() - lanes)](Index i) {
-      const Index last = (vectors > 0 ? vectors * lanes : step) - lanes;
-      const Index offset = entries[i].item * (last + lanes);
-      __builtin_prefetch(items + entries[std::min(i + 16, count - 1)].item * (last + lanes));
-      __builtin_prefetch(upcoming + offset);
-      __builtin_prefetch(entries + i + 256);
-      const Real* z = items + offset;
-      Real* out = tile + i * (last + lanes);
-      for (Index j = 0; j < last; j += lanes) hn::Store(load(z + j), tag, out + j);
-      const auto rating = hn::Set(tag, static_cast<Real>(entries[i].value));
-      const auto with_target = hn::MulAdd(rating, target_lane, load(z + last));
-      hn::Store(with_target, tag, out + last);
-      return Row{z, with_target};
-    };
-    const bool fixed_biases = settings_.biases && !settings_.joint_biases();
-    if (vectors == 1 && width_ <= most_rows && !fixed_biases) {
-      multiply(0, 0, gather);  // In one loop, so that the products hide the wait for memory.
-    } else {
-      for (Index i = 0; i < count; ++i) gather(i);
-      if (fixed_biases) remove_user_bias();
-      for (Index row = 0; row < width_; row += most_rows) {
-        for (Index column = row / lanes * lanes; column < stride(); column += lanes) {
-          multiply(row, column, [=, tile = tile_.get(), step = stride()](Index i) {
-            return Row{tile + i * step + row, load(tile + i * step + column)};
-          });
-        }
+  // Solves for the users [first, last) from the ratings that are not held out, and calls use(user)
+  // for each. `gradient`, if given, is where scatter() will write; its rows are fetched meanwhile.
+  template <class Value, class Use>
+  void solve(const Ratings& ratings, const Entry<Value>* entries, Index first, Index last,
+             const Real* gradient, Use use) {
+    while (first < last) {
+      // A user for each lane, or fewer whose ratings already dwarf the solve and fill the cache.
+      Index users = 0;
+      Index rows = 0;
+      for (; users < std::min(lanes, last - first) && rows < 64 * width_; ++users) {
+        batch_[users] = {rows, ratings.fit_end(first + users) - ratings.begin(first + users), 0};
+        rows += batch_[users].count;
+      }
+      reserve(rows);
+      for (Index k = 0; k < users; ++k) {
+        form_system(k, entries + ratings.begin(first + k), gradient);
+      }
+      systems_.solve();
+      for (Index k = 0; k < users; ++k, ++first) {
+        select(k);
+        use(first);
       }
     }
-    eliminate();
-    std::copy_n(solution_, settings_.rank, partner_);
   }
+
+  // Turns to a user with no ratings.
+  void select_unknown() {
+    batch_[0] = {};
+    std::fill_n(systems_.solution(0), stride(), Real{0});
+    select(0);
+  }
+
+  // The rest is about the user who is being used.
 
   // u, of settings.width() numbers and then zeros.
   const Real* solution() const { return solution_; }
-  double bias() const { return settings_.joint_biases() ? solution_[settings_.rank] : fixed_bias_; }
+  double bias() const {
+    return settings_.joint_biases() ? solution_[settings_.rank] : user_.fixed_bias;
+  }
 
   double predict(Index item) const {
     const Real* z = table_.rows() + std::min(item, table_.items()) * stride();
-    return hn::GetLane(hn::SumOfLanes(tag, dots<1>(z))) + fixed_bias_ - z[width_];
+    return hn::GetLane(hn::SumOfLanes(tag, dots<1>(z, solution_))) + user_.fixed_bias - z[width_];
   }
 
   struct Errors {
@@ -118,43 +72,54 @@ class UserSolver {
     double loss = 0;     // With the user's penalty.
   };
 
-  // Adds (gram_scale * prediction - target) p to the row of each item that was just solved for.
+  // Adds (gram_scale * prediction - target) p to the row of each item that the user rated.
   template <class Value>
   Errors scatter(const Entry<Value>* entries, Real* gradient) {
-    double penalty = 0;
-    for (Index j = 0; j < width_; ++j) penalty += ridge(j) * solution_[j] * solution_[j];
+    Lanes penalty = hn::Zero(tag);
+    const auto ridge = static_cast<Real>(settings_.ridge(static_cast<double>(user_.count)));
+    const auto bias_ridge = static_cast<Real>(bias_ridge_);
+    for (Index j = 0; j < stride(); j += lanes) {
+      const Lanes u = load(solution_ + j);
+      penalty +=
+          hn::IfThenElse(factor_lanes(j), hn::Set(tag, ridge), hn::Set(tag, bias_ridge)) * u * u;
+      hn::Store(u - load(&target_lane_[j]), tag, solution_ + j);  // Products are then residuals.
+    }
     const auto shrink = static_cast<Real>(1 - settings_.gram_scale());
-    const auto first_partner = load(partner_);
-    auto squares = hn::Zero(tag);
+    const Lanes first_partner = load(partner_.get());
+    const Real* tile = &tile_[user_.first * stride()];
+    const Index ratings = user_.count;
+    Lanes squares = hn::Zero(tag);
     Real predicted_squares = 0;
-    solution_[width_] = -1;
-    for (Index first = 0; first < count_; first += lanes) {
-      const Index count = std::min(lanes, count_ - first);
-      const auto errors =
-          hn::IfThenElseZero(hn::FirstN(tag, count), dots<lanes>(&tile_[first * stride()]));
+    for (Index first = 0; first < ratings; first += lanes) {
+      const Index count = std::min(lanes, ratings - first);
+      const Lanes errors = hn::IfThenElseZero(hn::FirstN(tag, count),
+                                              dots<lanes>(tile + first * stride(), solution_));
       squares = hn::MulAdd(errors, errors, squares);
       alignas(64) std::array<Real, lanes> factors;
       hn::Store(errors, tag, factors.data());
       for (Index i = 0; shrink != 0 && i < count; ++i) {
-        const Real prediction = factors[i] + tile_[(first + i) * stride() + width_];
+        const Real prediction = factors[i] + tile[(first + i) * stride() + width_];
         predicted_squares += prediction * prediction;
         factors[i] -= shrink * prediction;
       }
       for (Index i = 0; i < count; ++i) {
         Real* row = gradient + entries[first + i].item * stride();
         hn::Store(hn::MulAdd(hn::Set(tag, factors[i]), first_partner, load(row)), tag, row);
-        if (vectors != 1) axpy(factors[i], partner_, row, lanes);
+        if (vectors != 1) axpy(factors[i], partner_.get(), row, lanes);
       }
     }
-    solution_[width_] = 0;
+    for (Index j = 0; j < stride(); j += lanes) {
+      hn::Store(load(solution_ + j) + load(&target_lane_[j]), tag, solution_ + j);
+    }
     const double total = hn::GetLane(hn::SumOfLanes(tag, squares));
-    return {total, (total + penalty - shrink * predicted_squares) / 2};
+    const double penalties = hn::GetLane(hn::SumOfLanes(tag, penalty));
+    return {total, (total + penalties - shrink * predicted_squares) / 2};
   }
 
   // moments += weight p p^T, on rows of the table's stride.
   void add_outer(Real weight, Real* moments) const {
     for (Index i = 0; i < width_; ++i) {
-      axpy(weight * partner_[i], partner_, moments + i * stride(), 0);
+      axpy(weight * partner_[i], partner_.get(), moments + i * stride(), 0);
     }
   }
 
@@ -165,6 +130,12 @@ class UserSolver {
 
   using Lanes = hn::Vec<decltype(tag)>;
 
+  struct User {
+    Index first;  // Of their rows in the tile.
+    Index count;
+    double fixed_bias;
+  };
+
   struct Row {
     const Real* down;
     Lanes across;
@@ -173,24 +144,35 @@ class UserSolver {
   Index stride() const { return vectors > 0 ? vectors * lanes : table_.stride(); }
   static auto load(const Real* values) { return hn::Load(tag, values); }
 
-  double ridge(Index j) const {
-    return j < settings_.rank ? settings_.ridge(static_cast<double>(count_))
-                              : settings_.bias_ridge();
+  // Which lanes from column j on hold factors, and not the bias.
+  auto factor_lanes(Index j) const {
+    return hn::FirstN(tag, static_cast<size_t>(std::max<Index>(settings_.rank - j, 0)));
   }
 
-  // The products of `rows` rows with the solution, each spread over lanes / rows lanes. Halving
+  void select(Index k) {
+    user_ = batch_[k];
+    solution_ = systems_.solution(k);
+    for (Index j = 0; j < stride(); j += lanes) {
+      // A joint bias is the last unknown, and its partner is 1.
+      const auto unknowns = hn::FirstN(tag, static_cast<size_t>(width_ - j));
+      const Lanes ones = hn::IfThenElseZero(unknowns, hn::Set(tag, 1));
+      hn::Store(hn::IfThenElse(factor_lanes(j), load(solution_ + j), ones), tag, &partner_[j]);
+    }
+  }
+
+  // The products of `rows` rows with u, each spread over lanes / rows lanes. Halving
   // many sums together takes a third of the shuffles that summing each alone would.
   template <Index rows>
-  HWY_INLINE Lanes dots(const Real* z) const {
+  HWY_INLINE Lanes dots(const Real* z, const Real* u) const {
     if constexpr (rows == 1) {
-      auto sum = load(z) * load(solution_);
+      auto sum = load(z) * load(u);
       for (Index j = lanes; j < stride(); j += lanes)
-        sum = hn::MulAdd(load(z + j), load(solution_ + j), sum);
+        sum = hn::MulAdd(load(z + j), load(u + j), sum);
       return sum;
     } else {
 #if HWY_TARGET != HWY_SCALAR
-      const Lanes lower = dots<rows / 2>(z);
-      const Lanes upper = dots<rows / 2>(z + rows / 2 * stride());
+      const Lanes lower = dots<rows / 2>(z, u);
+      const Lanes upper = dots<rows / 2>(z + rows / 2 * stride(), u);
       return hn::ConcatEven(tag, upper, lower) + hn::ConcatOdd(tag, upper, lower);
 #endif
     }
@@ -203,80 +185,110 @@ class UserSolver {
   }
 
   // Whole vectors of rows are read, also past the last.
-  void reserve(Index count) {
-    count_ = count;
-    if (count < capacity_) return;
-    capacity_ = 2 * count + 1;
+  void reserve(Index rows) {
+    if (rows < capacity_) return;
+    capacity_ = rows + rows / 2 + 1;
     const Index size = (capacity_ + lanes) * stride() + most_rows;
     tile_ = mf::allocate<Real>(size);
     std::fill_n(tile_.get(), size, Real{0});
   }
 
-  void remove_user_bias() {
-    for (Index i = 0; i < count_; ++i) fixed_bias_ += tile_[i * stride() + width_];
-    fixed_bias_ /= static_cast<double>(count_) + bias_prior;
-    for (Index i = 0; i < count_; ++i)
-      tile_[i * stride() + width_] -= static_cast<Real>(fixed_bias_);
+  // Gathers user k's rows, and forms their normal equations.
+  template <class Value>
+  void form_system(Index k, const Entry<Value>* entries, const Real* gradient) {
+    const Index count = batch_[k].count;
+    Real* tile = &tile_[batch_[k].first * stride()];
+    const Real* upcoming = gradient != nullptr ? gradient : table_.rows();
+    const auto gather = [=, items = table_.rows(), step = stride(),
+                         target_lane = load(&target_lane_[stride() - lanes])](Index i) {
+      const Index last = (vectors > 0 ? vectors * lanes : step) - lanes;
+      const Index offset = entries[i].item * (last + lanes);
+      __builtin_prefetch(items + entries[i + Ratings::slack].item * (last + lanes));
+      __builtin_prefetch(upcoming + offset, 0, 2);
+      __builtin_prefetch(entries + i + 256);
+      const Real* z = items + offset;
+      Real* out = tile + i * (last + lanes);
+      for (Index j = 0; j < last; j += lanes) hn::Store(load(z + j), tag, out + j);
+      const auto rating = hn::Set(tag, static_cast<Real>(entries[i].value));
+      const auto with_target = hn::MulAdd(rating, target_lane, load(z + last));
+      hn::Store(with_target, tag, out + last);
+      return Row{z, with_target};
+    };
+    const bool fixed_biases = settings_.biases && !settings_.joint_biases();
+    if (vectors == 1 && width_ <= most_rows && !fixed_biases) {
+      multiply(k, 0, 0, gather);  // In one loop, so that the products hide the wait for memory.
+    } else {
+      for (Index i = 0; i < count; ++i) gather(i);
+      if (fixed_biases) batch_[k].fixed_bias = remove_user_bias(tile + width_, count);
+      for (Index row = 0; row < width_; row += most_rows) {
+        for (Index column = row / lanes * lanes; column < stride(); column += lanes) {
+          multiply(k, row, column, [=, step = stride()](Index i) {
+            return Row{tile + i * step + row, load(tile + i * step + column)};
+          });
+        }
+      }
+    }
+    const auto ridge = static_cast<Real>(settings_.ridge(static_cast<double>(count)));
+    for (Index j = 0; j < settings_.rank; ++j) systems_.ridge(k, j) = ridge;
+    if (settings_.joint_biases())
+      systems_.ridge(k, settings_.rank) = static_cast<Real>(bias_ridge_);
   }
 
-  // A block of the Gram matrix: the sum over ratings of the outer products of row_of(rating).
+  double remove_user_bias(Real* targets, Index count) const {
+    double bias = 0;
+    for (Index i = 0; i < count; ++i) bias += targets[i * stride()];
+    bias /= static_cast<double>(count) + bias_prior;
+    for (Index i = 0; i < count; ++i) targets[i * stride()] -= static_cast<Real>(bias);
+    return bias;
+  }
+
+  // A block of user k's Gram matrix: the sum over ratings of the outer products of row_of(rating).
+  // Rows that start below the block's last column are not needed.
   template <class RowOf>
-  void multiply(Index row, Index column, RowOf row_of) {
-    if (width_ - row > 8) return multiply<most_rows>(row, column, row_of);
-    if (width_ - row > 4) return multiply<8>(row, column, row_of);
-    multiply<4>(row, column, row_of);
+  void multiply(Index k, Index row, Index column, RowOf row_of) {
+    const Index rows = std::min(width_, column + lanes) - row;
+    if (rows > 8) return multiply<most_rows>(k, row, column, row_of);
+    if (rows > 4) return multiply<8>(k, row, column, row_of);
+    multiply<4>(k, row, column, row_of);
   }
 
   template <Index rows, class RowOf>
-  void multiply(Index row, Index column, RowOf row_of) {
+  void multiply(Index k, Index row, Index column, RowOf row_of) {
     std::array<Lanes, rows> sums;
-    sums.fill(hn::Zero(tag));
-    for (Index i = 0, count = count_; i < count; ++i) {
+    // Unrolled, or the sums would start in memory.
+#pragma GCC unroll 12
+    for (Index r = 0; r < rows; ++r) sums[r] = hn::Zero(tag);
+    for (Index i = 0, count = batch_[k].count; i < count; ++i) {
       const Row z = row_of(i);
-      for (Index k = 0; k < rows; ++k)
-        sums[k] = hn::MulAdd(hn::Set(tag, z.down[k]), z.across, sums[k]);
+      for (Index r = 0; r < rows; ++r) {
+        sums[r] = hn::MulAdd(hn::Set(tag, z.down[r]), z.across, sums[r]);
+      }
     }
-    const auto scale =
-        hn::IfThenElse(load(target_lane_ + column) == hn::Zero(tag),
+    const Lanes scale =
+        hn::IfThenElse(load(&target_lane_[column]) == hn::Zero(tag),
                        hn::Set(tag, static_cast<Real>(settings_.gram_scale())), hn::Set(tag, 1));
-    for (Index k = 0; k < rows; ++k) {
-      hn::Store(sums[k] * scale, tag, &system_[(row + k) * stride() + column]);
-    }
-  }
-
-  // Gaussian elimination on the upper triangle, with the right side as one more column. A pivot
-  // that rounding may account for belongs to a direction that the ratings say nothing of, and that
-  // coordinate is set to zero.
-  void eliminate() {
-    constexpr Real negligible = 1000 * std::numeric_limits<Real>::epsilon();
-    for (Index j = 0; j < width_; ++j) pivots_[j] = negligible * system_[j * stride() + j];
-    const auto factor_ridge = static_cast<Real>(ridge(0));
-    for (Index j = 0; j < width_; ++j) {
-      const Real* row = &system_[j * stride()];
-      const Real pivot = row[j] + (j < settings_.rank ? factor_ridge : static_cast<Real>(ridge(j)));
-      const Real inverse = pivots_[j] = pivot > std::abs(pivots_[j]) ? 1 / pivot : 0;
-      for (Index i = j + 1; i < width_; ++i)
-        axpy(-row[i] * inverse, row, &system_[i * stride()], i);
-    }
-    for (Index j = 0; j < width_; ++j) solution_[j] = system_[j * stride() + width_];
-    for (Index j = width_ - 1; j >= 0; --j) {
-      const Real known = solution_[j] *= pivots_[j];
-      for (Index i = 0; i < j; ++i) solution_[i] -= system_[i * stride() + j] * known;
+    Real* out = systems_.entries(k, row, column);
+    const Index wanted = width_ - row;
+    const Index step = stride() * lanes;
+#pragma GCC unroll 12
+    for (Index r = 0; r < rows; ++r) {
+      if (r < wanted) hn::Store(sums[r] * scale, tag, out + r * step);
     }
   }
 
   const Settings& settings_;
   const ItemTable<Real>& table_;
   Index width_;
-  mf::Buffer<Real> system_;
-  Real* solution_;
-  Real* target_lane_;  // 1 at the target, 0 elsewhere.
-  Real* partner_;      // p = (w, 1), which an item's (v, b) multiplies.
-  Real* pivots_;
-  mf::Buffer<Real> tile_;  // The user's item rows, with their targets.
+  double bias_ridge_ = settings_.bias_ridge();
+  Systems<Real> systems_;
+  mf::Buffer<Real> target_lane_;  // 1 at the target, 0 elsewhere.
+  mf::Buffer<Real> tile_;         // The batch's item rows, with their targets.
   Index capacity_ = 0;
-  Index count_ = 0;
-  double fixed_bias_ = 0;
+  std::array<User, lanes> batch_{};
+  // Of the selected user.
+  User user_{};
+  Real* solution_ = nullptr;
+  mf::Buffer<Real> partner_;  // p = (w, 1), which an item's (v, b) multiplies.
 };
 
 }  // namespace completion
