@@ -84,18 +84,23 @@ inline Operator corrected(Operator base, const KnownSpace& known, const Matrix& 
   };
 }
 
+// Takes the rows into the space, and returns the images of what was new in them.
+inline Matrix extend(KnownSpace& space, const Operator& apply, const Matrix& rows) {
+  // Each row's own size sets what counts as rounding in it.
+  Matrix fresh = mf::scale_rows(rows.rowwise().norm().cwiseMax(1e-300).cwiseInverse(), rows);
+  space.orthonormalise(fresh, nullptr, 1e-14);
+  if (fresh.rows() == 0) return fresh;
+  Matrix images = apply(fresh);
+  space.add(fresh, images);
+  return images;
+}
+
 // The operator's leading vectors, by the block Lanczos method from `start`.
 inline Matrix leading_vectors(const Operator& apply, KnownSpace start, Index blocks) {
   const Index rank = start.basis.rows();
-  Matrix last_images = start.images;
-  for (Index block = 1; block < blocks; ++block) {
-    // Each row's own size sets what counts as rounding in it.
-    Matrix next =
-        mf::scale_rows(last_images.rowwise().norm().cwiseMax(1e-300).cwiseInverse(), last_images);
-    start.orthonormalise(next, nullptr, 1e-14);
-    if (next.rows() == 0) break;
-    last_images = apply(next);
-    start.add(next, last_images);
+  Matrix images = start.images;
+  for (Index block = 1; block < blocks && images.rows() > 0; ++block) {
+    images = extend(start, apply, images);
   }
   return start.best(rank).basis;
 }
@@ -110,19 +115,22 @@ class CovarianceModel {
   }
 
   // After a proposal that made things worse. Early on the sample is to blame. Later it is rounding:
-  // each image is a difference of earlier ones, so errors compound over many rounds.
-  void distrust() {
+  // each image is a difference of earlier ones, so errors compound over many rounds. Then all is
+  // forgotten but `current`, unless that has been tried too often.
+  void distrust(const KnownSpace& current) {
     trust_ *= 0.6;
-    worn_out_ = lessons_ > 12;
+    if (lessons_ <= 12) return;
+    known_ = current;
+    ++fresh_starts_;
   }
 
-  bool worn_out() const { return worn_out_; }
+  bool worn_out() const { return fresh_starts_ > 4; }
 
   // Takes in C on the rows of an orthonormal matrix.
   void learn(const KnownSpace& evaluated) {
     const Index rank = evaluated.basis.rows();
     ++lessons_;
-    if (worn_out_) return;
+    if (worn_out()) return;
     if (known_.basis.rows() > 9 * rank) known_ = known_.best(5 * rank);
     // A new direction's image is a difference of images, which rounding swamps if it is too short.
     const mf::Vector sizes = evaluated.images.rowwise().norm();
@@ -149,7 +157,13 @@ class CovarianceModel {
     const Operator learnt = corrected([this](const Matrix& rows) { return times_sample(rows); },
                                       known_, times_sample(known_.basis));
     const Operator model = corrected(learnt, current, learnt(current.basis));
-    return leading_vectors(model, current, blocks(current.basis.rows()));
+    const Index rank = current.basis.rows();
+    if (has_sample()) return leading_vectors(model, current, blocks(rank));
+    // Without a sample the model knows only the best vectors so far and their images.
+    KnownSpace space = current;
+    extend(space, model, known_.best(rank).basis);
+    extend(space, model, space.best(rank).images);
+    return space.best(rank).basis;
   }
 
  private:
@@ -163,7 +177,7 @@ class CovarianceModel {
   Matrix sample_;
   double trust_ = 1;
   Index lessons_ = 0;
-  bool worn_out_ = false;
+  Index fresh_starts_ = 0;
   KnownSpace known_;
 };
 

@@ -35,11 +35,12 @@ class Pca {
   const mf::Manifold& space() const { return space_; }
 
   Shard prepare(const mf::Rows& rows) const {
-    Shard shard{rows, spread_of(rows)};
-    if (width_ <= std::min({rows.count(), 100 + 20 * rank_, widest_sample})) {
-      shard.covariance = covariance_of(rows, shard.spread.mean, rows.count());
+    if (width_ > std::min({rows.count(), 200 + 30 * rank_, widest_sample})) {
+      return {rows, spread_of(rows)};
     }
-    return shard;
+    auto [mean, covariance] = mf::mean_and_covariance(rows);
+    const double squares = rows.total_weight() * std::max(covariance.trace(), 0.0);
+    return {rows, {std::move(mean), squares}, std::move(covariance)};
   }
 
   void set_up(const Workshop& workshop) {
@@ -130,7 +131,7 @@ class Pca {
     if ((slow || misled_) && model_.has_sample() && sample_rows_ < shard.rows.count()) {
       resample(shard, 4 * sample_rows_);
     } else if (misled_) {
-      model_.distrust();
+      model_.distrust(recent_[0].known);
     }
     misled_ = false;
     if (model_.worn_out()) {
