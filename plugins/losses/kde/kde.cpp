@@ -2,8 +2,9 @@
 #include <optional>
 
 #include "bandwidth.hpp"
+#include "cell_sums.hpp"
 #include "figures.hpp"
-#include "kernel_sums.hpp"
+#include "grid_sums.hpp"
 #include "manifork/export/statistics.hpp"
 #include "places.hpp"
 
@@ -57,8 +58,7 @@ class Density {
 
   void add_statistics(const mf::Rows& rows, mf::VectorSpan statistics) const {
     const Vector bandwidth = local_ ? own_bandwidth(rows) : bandwidth_;
-    statistics.head(points_.rows()) +=
-        KernelSums(kernel_, bandwidth).over(rows, points_) / total_weight_;
+    statistics.head(points_.rows()) += sums(ScaledKernel(kernel_, bandwidth), rows) / total_weight_;
     if (local_) statistics.tail(width_) += rows.total_weight() / total_weight_ * bandwidth;
   }
 
@@ -100,12 +100,28 @@ class Density {
   }
 
  private:
+  Vector sums(const ScaledKernel& kernel, const mf::Rows& rows) const {
+    if (width_ == 1) {
+      const CellSums cells(kernel, points_.col(0));
+      if (cells.pays_for(rows.count())) return cells.over(rows);
+    }
+    const Index on_grid = width_ > 1 && grid_size_ > 0 ? shown_ : 0;
+    const Index others = points_.rows() - on_grid;
+    Vector all(points_.rows());
+    if (on_grid > 0) all.head(on_grid) = GridSums(kernel, ticks_).over(rows);
+    if (others == 0) return all;
+    all.tail(others) =
+        KernelSums(kernel, mf::middle_rows(mf::as_batch(points_), on_grid, others)).over(rows);
+    return all;
+  }
+
   void survey_and_select(const Workshop& workshop) {
+    const Index ranked = grid_size_ > 0 || selector_->needs_bins() ? width_ : 0;
     const mf::Batch messages = workshop.shards().gather(
-        mf::Survey::message_size(width_, width_), [&](Index shard, mf::VectorSpan message) {
-          mf::Survey::write(*workshop.shard(shard), width_, message);
+        mf::Survey::message_size(width_, ranked), [&](Index shard, mf::VectorSpan message) {
+          mf::Survey::write(*workshop.shard(shard), ranked, message);
         });
-    const mf::Survey survey(messages, width_, width_);
+    const mf::Survey survey(messages, width_, ranked);
     if (selector_) selector_->check(survey, "the data");
     if (local_) {  // Only for the grid's margin.
       const double rows = survey.summary().count / static_cast<double>(workshop.shards().count());
@@ -119,7 +135,9 @@ class Density {
                                                  ? workshop.sum(width_ * Nodes::message_size, write)
                                                  : Vector());
     }
-    if (grid_size_ > 0) points_ = grid_points(survey, bandwidth_, grid_size_);
+    if (grid_size_ == 0) return;
+    ticks_ = grid_ticks(survey, bandwidth_, grid_size_);
+    points_ = grid_points(ticks_);
   }
 
   Vector own_bandwidth(const mf::Rows& rows) const {
@@ -160,6 +178,7 @@ class Density {
   Index grid_size_ = 0;
 
   Vector bandwidth_;
+  mf::Batch ticks_;
   mf::Batch points_;  // Those that are shown come first, and the test rows last.
   Index shown_ = 0;
   double total_weight_ = 0;

@@ -35,6 +35,13 @@ class Kernel {
 
   Index order() const { return 2 * terms_; }
 
+  // c_s
+  static double coefficient(Index s) {
+    double c = 1;
+    for (Index i = 1; i <= s; ++i) c *= -0.5 / static_cast<double>(i);
+    return c;
+  }
+
   double at(double u) const {
     double total = 0;
     for (Index s = 0; s < terms_; ++s) total += coefficient(s) * normal_derivative(2 * s, u);
@@ -84,12 +91,6 @@ class Kernel {
   }
 
  private:
-  static double coefficient(Index s) {
-    double c = 1;
-    for (Index i = 1; i <= s; ++i) c *= -0.5 / static_cast<double>(i);
-    return c;
-  }
-
   Index terms_;
 };
 

@@ -36,20 +36,28 @@ inline Index grid_size(const mf::Context& context, Index width) {
   return size;
 }
 
-// Each axis reaches 3 bandwidths past the data, far outliers aside. The last varies fastest.
-inline mf::Batch grid_points(const mf::Survey& survey, const Vector& bandwidth, Index size) {
-  mf::Batch points(std::llround(std::pow(size, survey.width())), survey.width());
-  Index repeats = points.rows();
+// A row for each axis, which reaches 3 bandwidths past the data, far outliers aside.
+inline mf::Batch grid_ticks(const mf::Survey& survey, const Vector& bandwidth, Index size) {
+  mf::Batch ticks(survey.width(), size);
   for (Index j = 0; j < survey.width(); ++j) {
     const mf::Extent& extent = survey.extent(j);
     const double low = std::max(extent.least, extent.low - 8 * extent.scale) - 3 * bandwidth[j];
     const double high =
         std::min(extent.greatest, extent.high + 8 * extent.scale) + 3 * bandwidth[j];
-    repeats /= size;
-    for (Index i = 0; i < points.rows(); ++i) {
-      const auto place = static_cast<double>(i / repeats % size);
-      points(i, j) = low + (high - low) * place / static_cast<double>(size - 1);
+    for (Index k = 0; k < size; ++k) {
+      ticks(j, k) = low + (high - low) * static_cast<double>(k) / static_cast<double>(size - 1);
     }
+  }
+  return ticks;
+}
+
+// The last axis varies fastest.
+inline mf::Batch grid_points(const mf::Batch& ticks) {
+  mf::Batch points(std::llround(std::pow(ticks.cols(), ticks.rows())), ticks.rows());
+  Index repeats = points.rows();
+  for (Index j = 0; j < ticks.rows(); ++j) {
+    repeats /= ticks.cols();
+    for (Index i = 0; i < points.rows(); ++i) points(i, j) = ticks(j, i / repeats % ticks.cols());
   }
   return points;
 }

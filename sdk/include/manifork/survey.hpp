@@ -37,21 +37,24 @@ class Survey {
     BatchSpan ranks(message.data() + start, ranked, slices + 2);
     ranks.col(slices).setConstant(infinity);
     ranks.col(slices + 1).setConstant(-infinity);
+    if (ranked == 0) return;
 
-    // The quantiles of many equal rows come from a sample that follows no period of the data.
-    const double part = rows.weights() != nullptr ? 1 : enough_rows / rows.total_weight();
+    // The quantiles of many rows come from a sample by weight that follows no period of the data.
+    const Index enough = std::clamp<Index>(100'000 / rows.shard_count(), 200, 20'000);
+    const double unit =
+        rows.count() > enough ? rows.total_weight() / static_cast<double>(enough) : 0;
     std::vector<Masses> columns(ranked);
     double phase = 0;
     for_each_weighted_row(rows, [&](Eigen::Map<const Vector> row, double weight) {
       for (Index j = 0; j < ranked; ++j) {
         ranks(j, slices) = std::min(ranks(j, slices), row[j]);
         ranks(j, slices + 1) = std::max(ranks(j, slices + 1), row[j]);
-        if (phase < part) columns[j].emplace_back(row[j], weight);
+        if (phase * unit < weight) columns[j].emplace_back(row[j], std::max(weight, unit));
       }
       phase += std::numbers::phi - 1;
       if (phase >= 1) phase -= 1;
     });
-    for (Index j = 0; j < ranked; ++j) ranks.row(j).head(slices) = slice_middles(columns[j]);
+    parallel_for(ranked, [&](Index j) { ranks.row(j).head(slices) = slice_middles(columns[j]); });
   }
 
   // From a row for each shard.
@@ -93,7 +96,6 @@ class Survey {
   using Masses = std::vector<std::pair<double, double>>;  // Values and their weights.
 
   static constexpr Index slices = 18;  // The middles of slices 4 and 13 are the quartiles.
-  static constexpr double enough_rows = 20'000;
 
   // The quantiles at (k + 1/2) / slices.
   static Vector slice_middles(Masses& masses) {
