@@ -1,9 +1,8 @@
 // The two measures of how well hyperparameters fit the rows of all shards.
 #pragma once
 
+#include "design.hpp"
 #include "expert.hpp"
-#include "inducing.hpp"
-#include "manifork/workshop.hpp"
 
 namespace gp {
 
@@ -44,12 +43,41 @@ inline void choose_fitted_rows(const Workshop& workshop, const Units& units, uin
   }
 }
 
+// Moves the fitted rows of this process into its first shard. Their sums are the same, and a shard
+// of few rows would cost as much as one of hundreds.
+inline void merge_fitted_rows(const Workshop& workshop) {
+  std::vector<Sample*> samples;
+  Index count = 0;
+  for (Index index = 0; index < workshop.shards().count(); ++index) {
+    if (Shard* shard = workshop.shard(index)) {
+      samples.push_back(&shard->fitted);
+      count += shard->fitted.count();
+    }
+  }
+  if (samples.size() < 2) return;
+  Sample all{Batch(count, samples[0]->inputs.cols()), Vector(count), Vector(count)};
+  Index first = 0;
+  for (Sample* sample : samples) {
+    const Sample own = std::exchange(*sample, {});
+    all.inputs.middleRows(first, own.count()) = own.inputs;
+    all.targets.segment(first, own.count()) = own.targets;
+    all.weights.segment(first, own.count()) = own.weights;
+    first += own.count();
+  }
+  *samples[0] = std::move(all);
+}
+
 // The variational bound of the pooled rows: a round for the value and one for the gradient.
 class PooledBound final : public Evidence {
  public:
   // `weight` is that of the fitted rows.
-  PooledBound(const Workshop& workshop, const Batch& candidates, Index most_points, double weight)
-      : workshop_(workshop), candidates_(candidates), most_points_(most_points), weight_(weight) {}
+  PooledBound(const Workshop& workshop, const Design& design, const Batch& candidates,
+              Index most_points, double weight)
+      : workshop_(workshop),
+        design_(design),
+        candidates_(candidates),
+        most_points_(most_points),
+        weight_(weight) {}
 
   // With points to spare, or the bound would keep the lengths and the noise from shrinking.
   bool adapt(const Hyperparameters& kernel) override {
@@ -75,10 +103,10 @@ class PooledBound final : public Evidence {
     try {  // Every process factorises the same matrices, so all throw or none.
       Basis basis(kernel, points_, jitter);
       Vector totals =
-          sum(InducingSums::size(basis), [&](const Sample& sample, mf::VectorSpan sums) {
+          sum(design_.message_size(basis), [&](const Sample& sample, mf::VectorSpan sums) {
             InducingSums::add(basis, sample, sums);
           });
-      const InducingFit fit(std::move(basis), std::move(totals));
+      const InducingFit fit = design_.fit(std::move(basis), std::move(totals));
       return {fit.bound(), fit.count(), with_gradient ? fit.gradient(sum) : Vector()};
     } catch (const NotPositive&) {
       return {};
@@ -94,6 +122,7 @@ class PooledBound final : public Evidence {
   }
 
   Workshop workshop_;
+  const Design& design_;
   const Batch& candidates_;
   Index most_points_;
   double weight_;

@@ -39,25 +39,24 @@ class Regression {
 
   void set_up(const Workshop& workshop) {
     const Index inputs = width_ - 1;
+    const bool open = kernel_.values().hasNaN();
+    const Index ranked = open ? inputs : 0;  // Only the search needs quantiles.
     const Batch summaries = workshop.shards().gather(
-        mf::Survey::message_size(width_, inputs), [&](Index shard, mf::VectorSpan message) {
-          mf::Survey::write(workshop.shard(shard)->rows, inputs, message);
+        mf::Survey::message_size(width_, ranked), [&](Index shard, mf::VectorSpan message) {
+          mf::Survey::write(workshop.shard(shard)->rows, ranked, message);
         });
-    const mf::Survey survey(summaries, width_, inputs);
+    const mf::Survey survey(summaries, width_, ranked);
     summary_ = survey.summary();
     mf::check_spread(context_, summary_);
     shard_rows_ = summaries.col(0);
     regions_ = shards_are_regions(summaries, width_);
     units_ = Units::of(summary_, context_.flag("standardize"));
-    natural_sizes_ = natural_sizes(survey, units_);
+    if (open) natural_sizes_ = natural_sizes(survey, units_);
 
     if (has_experts_) {
       check_expert_sizes();
     } else {
-      // Twice as many as may be kept, so that the selection has a choice.
-      const Batch sent = gather_candidates(workshop, context_.seed(), inputs,
-                                           2 * context_.integer("inducing"), summary_.count);
-      candidates_ = units_.inputs_of(mf::as_batch(sent));
+      choose_candidates(workshop);
     }
     const auto test = workshop.test();
     const Batch rows = test ? test->copy(0, test->count()) : Batch(summary_.mean.transpose());
@@ -74,20 +73,21 @@ class Regression {
 
   // Shared inducing points.
 
-  Index statistics_size() const { return InducingSums::size(basis_.value()); }
+  Index statistics_size() const { return design_.message_size(basis_.value()); }
 
   void add_statistics(const Shard& shard, mf::VectorSpan statistics) const {
     constexpr Index step = InducingSums::rows_at_a_time;
     const Index count = shard.rows.count();
+    const auto add = [&](Index first, Index last, const mf::VectorSpan& sums) {
+      InducingSums::add(*basis_, units_.sample(shard.rows, first, last), sums);
+    };
     // A task clears and adds sums of its own, which pays only for many rows.
-    statistics += mf::parallel_sum(
-        count, 16 * step, statistics.size(), [&](Index first, Index last, mf::VectorSpan sums) {
-          InducingSums::add(*basis_, units_.sample(shard.rows, first, last), sums);
-        });
+    if (count <= 16 * step) return add(0, count, statistics);
+    statistics += mf::parallel_sum(count, 16 * step, statistics.size(), add);
   }
 
   Vector conclude(VectorView totals) {
-    pooled_.emplace(*basis_, totals);
+    pooled_ = design_.fit(*basis_, totals);
     return keep(pooled_->posterior().predict(queries_));
   }
 
@@ -149,14 +149,26 @@ class Regression {
                         "; use more shards, or the strategy 'sum'");
   }
 
+  void choose_candidates(const Workshop& workshop) {
+    // Twice as many as may be kept, so that the selection has a choice.
+    const Index wanted = 2 * context_.integer("inducing");
+    const Batch sent =
+        gather_candidates(workshop, context_.seed(), width_ - 1, wanted, summary_.count);
+    candidates_ = units_.inputs_of(mf::as_batch(sent));
+    const bool all_sent = sent.rows() < wanted || summary_.count <= static_cast<double>(wanted);
+    const bool all_fitted = summary_.count <= context_.number("fit_rows");
+    if (all_sent && all_fitted && shard_rows_.size() > 1) design_ = {workshop, units_, candidates_};
+  }
+
   void fit_hyperparameters(const Workshop& workshop) {
     const double budget = context_.number("fit_rows");
     const Vector fractions = has_experts_
                                  ? SummedLikelihood::fractions(shard_rows_, budget)
                                  : Vector::Constant(shard_rows_.size(), budget / summary_.count);
     choose_fitted_rows(workshop, units_, context_.seed(), fractions);
+    if (!has_experts_) merge_fitted_rows(workshop);
     SummedLikelihood summed(workshop);
-    PooledBound bound(workshop, candidates_, context_.integer("inducing"),
+    PooledBound bound(workshop, design_, candidates_, context_.integer("inducing"),
                       summary_.weight * std::min(budget / summary_.count, 1.0));
     Evidence& evidence = has_experts_ ? static_cast<Evidence&>(summed) : bound;
     kernel_ = Search(context_, workshop, evidence, kernel_, natural_sizes_).run();
@@ -233,6 +245,7 @@ class Regression {
   std::optional<mf::Manifold> space_;
 
   Batch candidates_;
+  Design design_;
   std::optional<Basis> basis_;
   std::optional<InducingFit> pooled_;
 

@@ -16,10 +16,13 @@ class InducingSums {
   // How many rows have their features in memory at a time.
   static constexpr Index rows_at_a_time = 20 * panel_width;
 
+  // Without G, and with it.
+  static Index short_size(const Basis& basis) { return scalars + basis.size(); }
   static Index size(const Basis& basis) {
-    return scalars + basis.size() + basis.size() * (basis.size() + 1) / 2;
+    return short_size(basis) + basis.size() * (basis.size() + 1) / 2;
   }
 
+  // The sums have either size.
   static void add(const Basis& basis, const Sample& sample, mf::VectorSpan sums) {
     for (Index first = 0; first < sample.count(); first += rows_at_a_time) {
       const Sample part = sample.part(first, std::min(rows_at_a_time, sample.count() - first));
@@ -31,7 +34,7 @@ class InducingSums {
       for (const double weight : part.weights) sums[2] += std::log(weight);
       sums[3] += targets.squaredNorm();
       sums.segment(scalars, basis.size()) += inner(features, targets);
-      add_gram(features, &sums[scalars + basis.size()]);
+      if (sums.size() > short_size(basis)) add_gram(features, &sums[short_size(basis)]);
     }
   }
 
