@@ -1,1 +1,1 @@
-manifork_add_plugin(draws SOURCES draws.cpp)
+manifork_add_plugin(draws VECTORISED SOURCES draws.cpp LIBRARIES manifork_highway)

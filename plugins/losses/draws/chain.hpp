@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "manifork/column_summary.hpp"
 #include "manifork/optimal_map.hpp"
-#include "manifork/rows.hpp"
+#include "manifork/outer_products.hpp"
 
 namespace draws {
 
@@ -18,32 +19,34 @@ struct Chain {
   mf::Gaussian law;
 
   Chain(const mf::Rows& given, bool full) : rows(given) {
-    const Index size = rows.width();
     const auto count = static_cast<double>(rows.count());
-    // About the first draw, so that a constant parameter has a variance of exactly 0.
-    const Vector origin = rows.row(0);
-    law.mean = origin + rows.sum(size, [&](const mf::Block& block, mf::VectorSpan sums) {
-      sums += (block.values.rowwise() - origin.transpose()).colwise().sum() / count;
-    });
-    const Index columns = full ? size : 1;
-    const Vector squares =
-        rows.sum(size * columns, [&](const mf::Block& block, mf::VectorSpan sums) {
-          const Matrix gaps = centred(block.values);
-          sums += full ? mf::flatten(mf::transposed_times(gaps, gaps))
-                       : Vector(gaps.colwise().squaredNorm());
-        });
-    law.matrix = mf::BatchView(squares.data(), size, columns) / std::max(count - 1, 1.0);
+    const double divisor = std::max(count - 1, 1.0);
+    if (full) {
+      auto [mean, covariance] = mf::mean_and_covariance(rows);
+      law = {std::move(mean), count / divisor * covariance};
+    } else {
+      const mf::ColumnSummary summary(rows);
+      law = {summary.mean, summary.scatter / divisor};
+    }
   }
 
-  Matrix centred(const mf::MatrixView& draws) const {
-    return draws.rowwise() - law.mean.transpose();
-  }
-
-  // So many of the draws, evenly spaced.
-  Matrix thinned(Index count) const {
-    Matrix draws(count, rows.width());
-    for (Index t = 0; t < count; ++t) draws.row(t) = rows.row(t * rows.count() / count);
-    return draws;
+  // Fills `out` with A (x - centre) for evenly spaced draws x. One column stands for a diagonal A.
+  void map_draws(const Matrix& map, const Vector& centre, mf::BatchSpan out) const {
+    const auto fill = [&](Index first, Index last, const mf::VectorSpan& /*none*/) {
+      Matrix gaps(last - first, rows.width());
+      Vector scratch;
+      for (Index t = first; t < last; ++t) {
+        const mf::Block draw = rows.block(t * rows.count() / out.rows(), 1, scratch);
+        gaps.row(t - first) = draw.values.row(0) - centre.transpose();
+      }
+      auto part = out.middleRows(first, last - first);
+      if (map.cols() > 1) {
+        part.noalias() = gaps * map.transpose();
+      } else {
+        part = gaps * mf::flatten(map).asDiagonal();
+      }
+    };
+    mf::parallel_sum(out.rows(), 256, 0, fill);
   }
 
   // Why the draws do not determine a Gaussian; empty if they do.
@@ -76,10 +79,9 @@ struct Chain {
   }
 };
 
-// Each row x becomes A x, where one column stands for a diagonal A.
-inline Matrix map_rows(const Matrix& map, const Matrix& rows) {
-  if (map.cols() > 1) return mf::times_transposed(rows, map);
-  return rows * mf::flatten(map).asDiagonal();
+// A B, where one column stands for a diagonal.
+inline Matrix compose(const Matrix& a, const Matrix& b) {
+  return a.cols() > 1 ? mf::times(a, b) : Matrix(a.cwiseProduct(b));
 }
 
 // The linear map from N(0, from) to N(0, to) that moves points least.

@@ -13,12 +13,19 @@ using mf::Combiner;
 using mf::Tempering;
 using Workshop = mf::Workshop<Chain>;
 
-// With linear interpolation.
-double quantile(const Vector& sorted, double level) {
-  const double place = level * static_cast<double>(sorted.size() - 1);
-  const auto below = static_cast<Index>(place);
-  return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)],
-                   place - static_cast<double>(below));
+// At rising levels, with linear interpolation. The values are reordered.
+Eigen::RowVector3d quantiles(Vector& values, const Eigen::RowVector3d& levels) {
+  Eigen::RowVector3d found;
+  double* const end = values.data() + values.size();
+  double* unsorted = values.data();
+  for (Index k = 0; k < levels.size(); ++k) {
+    const double place = levels[k] * static_cast<double>(values.size() - 1);
+    double* below = values.data() + static_cast<Index>(place);
+    std::nth_element(std::exchange(unsorted, below), below, end);
+    const double above = below + 1 < end ? *std::min_element(below + 1, end) : *below;
+    found[k] = std::lerp(*below, above, place - std::floor(place));
+  }
+  return found;
 }
 
 // As one step of a JSON pointer, where a number would be a place in a list.
@@ -124,12 +131,11 @@ class Draws {
   }
 
   void finish(const Workshop& workshop, mf::VectorView, const mf::Evaluation&) const {
-    const Vector total =
-        workshop.sum(count_ * space_.size(), [&](const Chain& chain, auto message) {
-          contribute(chain, {message.data(), count_, space_.size()});
-        });
-    const Matrix draws =
-        mf::as_matrix(total, space_.size()).rowwise() + combined_.posterior.mean.transpose();
+    Vector total = workshop.sum(count_ * space_.size(), [&](const Chain& chain, auto message) {
+      contribute(chain, {message.data(), count_, space_.size()});
+    });
+    mf::BatchSpan draws(total.data(), count_, space_.size());
+    draws.rowwise() += combined_.posterior.mean.transpose();
     summarise(draws);
     if (mf::Figure::wanted(context_)) draw_histograms(context_, names_, draws);
     if (const mf::Model model = workshop.model()) model.put_table("draws", names_, draws);
@@ -173,43 +179,45 @@ class Draws {
   void contribute(const Chain& chain, mf::BatchSpan draws) const {
     const mf::Gaussian& target = combined_.posterior;
     const Index shard = chain.rows.shard();
-    if (combiner_ == Combiner::poe || combiner_ == Combiner::average) {
-      // Draw t is S sum_j P_j x_jt, or sum_j w_j x_jt.
-      const Matrix own = chain.thinned(count_).rowwise() - target.mean.transpose();
-      draws = combiner_ == Combiner::average
-                  ? Matrix(shares_[shard] * own)
-                  : map_rows(target.matrix, map_rows(chain.law.precision(), own));
-      return;
+    const auto multiple = [&](double factor) { return Matrix::Constant(draws.cols(), 1, factor); };
+    // Draw t is S sum_j P_j x_jt, or sum_j w_j x_jt.
+    if (combiner_ == Combiner::poe) {
+      return chain.map_draws(compose(target.matrix, chain.law.precision()), target.mean, draws);
+    }
+    if (combiner_ == Combiner::average) {
+      return chain.map_draws(multiple(shares_[shard]), target.mean, draws);
     }
     // The others are mixtures, in which each shard fills a run of draws by its weight.
     const auto boundary = [&](Index shards) {
       return std::lround(combined_.weights.head(shards).sum() * static_cast<double>(count_));
     };
     const Index first = boundary(shard);
-    const Matrix own = chain.thinned(boundary(shard + 1) - first);
-    if (own.rows() == 0) return;
-    draws.middleRows(first, own.rows()) =
-        combiner_ == Combiner::median
-            ? Matrix(own.rowwise() - target.mean.transpose())
-            : map_rows(optimal_map(chain.law.matrix, target.matrix), chain.centred(own));
+    const Index count = boundary(shard + 1) - first;
+    if (count == 0) return;
+    const mf::BatchSpan own(&draws(first, 0), count, draws.cols());
+    if (combiner_ == Combiner::median) return chain.map_draws(multiple(1), target.mean, own);
+    chain.map_draws(optimal_map(chain.law.matrix, target.matrix), chain.law.mean, own);
   }
 
-  void summarise(const Matrix& draws) const {
+  void summarise(const mf::MatrixView& draws) const {
     const double tail = (1 - mf::job_level(context_)) / 2;
     const Vector variances = combined_.posterior.variances();
     context_.report("draws", static_cast<double>(count_));
+    Matrix ranks(draws.cols(), 3);
+    mf::parallel_for(draws.cols(), [&](Index k) {
+      Vector column = draws.col(k);
+      ranks.row(k) = quantiles(column, {tail, 0.5, 1 - tail});
+    });
     for (Index k = 0; k < draws.cols(); ++k) {
-      Vector sorted = draws.col(k);
-      std::sort(sorted.begin(), sorted.end());
       context_.report(mf::text("parameters/", k).c_str(), names_[k]);
       const auto report = [&](const char* key, double value) {
         context_.report(mf::text("summary/", escaped(names_[k]), "/", key).c_str(), value);
       };
       report("mean", combined_.posterior.mean[k]);
       report("sd", std::sqrt(variances[k]));
-      report("lower", quantile(sorted, tail));
-      report("median", quantile(sorted, 0.5));
-      report("upper", quantile(sorted, 1 - tail));
+      report("lower", ranks(k, 0));
+      report("median", ranks(k, 1));
+      report("upper", ranks(k, 2));
     }
   }
 
