@@ -43,7 +43,7 @@ struct BitPlan {
 namespace detail {
 
 // Codes whose step is about 2^-fineness of twice the noise, in blocks that fill the budget.
-inline BitPlan cut_blocks(const BitBudget& budget, double alpha, int fineness) {
+inline BitPlan cut_blocks(const BitBudget& budget, const Array& signal_ranges, int fineness) {
   const int exponent_bits = budget.bits >= 128 ? 5 : budget.bits >= 24 ? 3 : 2;
   const Index room = budget.bits - exponent_bits;
   const auto longest_block = static_cast<double>(std::min(room, budget.coefficients));
@@ -51,8 +51,7 @@ inline BitPlan cut_blocks(const BitBudget& budget, double alpha, int fineness) {
                exponent_bits == 5   ? 2.0
                : exponent_bits == 3 ? 3.0
                                     : 4.0,
-               0.3 + std::sqrt(2 * std::log(longest_block + 1)),
-               2 * budget.signal_size * prior_precisions(alpha, budget.coefficients).rsqrt(),
+               0.3 + std::sqrt(2 * std::log(longest_block + 1)), signal_ranges,
                Eigen::ArrayXi(budget.coefficients)};
   Index used = room;
   for (Index i = 0; i < budget.coefficients; ++i) {
@@ -113,8 +112,10 @@ inline double assign_senders(BitPlan& plan, const BitBudget& budget, const std::
 inline std::pair<BitPlan, double> best_plan(const BitBudget& budget, double range_alpha,
                                             const std::vector<Aim>& aims) {
   std::pair<BitPlan, double> best{BitPlan(), mf::infinity};
+  const Array signal_ranges =
+      2 * budget.signal_size * prior_precisions(range_alpha, budget.coefficients).rsqrt();
   for (const int fineness : {-2, -1, 0, 1, 2, 3, 5, 8}) {
-    BitPlan plan = cut_blocks(budget, range_alpha, fineness);
+    BitPlan plan = cut_blocks(budget, signal_ranges, fineness);
     const double risk = assign_senders(plan, budget, aims);
     if (risk < best.second) best = {std::move(plan), risk};
   }

@@ -4,78 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "grid.hpp"
 #include "manifork/context.hpp"
 #include "manifork/workshop.hpp"
-#include "model.hpp"
 
 namespace sequence {
 
 using Workshop = mf::Workshop<Shard>;
-
-// The candidates alpha = 0.1, 0.15, ..., 5, and scores of them: the higher the better.
-class Grid {
- public:
-  static constexpr Index count = 99;
-
-  explicit Grid(Index coefficients) {
-    for (Index a = 0; a < count; ++a) priors_.push_back(prior_precisions(alpha(a), coefficients));
-  }
-
-  static double alpha(Index index) { return static_cast<double>(index + 2) / 20; }
-
-  // The log marginal likelihood, -sum_i [log(1 + k / p) - k^2 Y^2 / (k + p)] / 2, less what does
-  // not depend on alpha and would swamp it.
-  Vector evidence(const Observation& data) const {
-    const Array signal = data.sizes * data.values.square();
-    return scores([&](const Array& p) {
-      return -((1 + data.sizes / p).log() + signal * p / (data.sizes + p)).sum() / 2;
-    });
-  }
-
-  // Minus the unbiased estimate of the risk, sum_i (1 - c)^2 Y^2 + 2 c / k with c = k / (k + p).
-  Vector unbiased_risk(const Shard& shard) const {
-    return scores([&](const Array& p) {
-      return -((p / (shard.size + p) * shard.values).square() + 2 / (shard.size + p)).sum();
-    });
-  }
-
-  template <class Score>
-  Vector scores(Score score) const {
-    Vector values(count);
-    for (Index a = 0; a < count; ++a) values[a] = score(priors_[a]);
-    if (!values.allFinite()) throw mf::bad_input("the squares of the data overflow; rescale them");
-    return values;
-  }
-
-  Prior best(const Vector& scores) const {
-    Index index = 0;
-    scores.maxCoeff(&index);
-    return {priors_[index], alpha(index)};
-  }
-
-  // The one prior whose posterior at these sizes has the mean, and the mean variance, of the
-  // mixture with weights exp(evidence). So a combiner needs no mixtures.
-  Prior mixture(const Vector& evidence, const Array& sizes) const {
-    Array weights = (evidence.array() - evidence.maxCoeff()).exp();
-    weights /= weights.sum();
-    Array variance = Array::Zero(sizes.size());
-    Array squares = variance;
-    Array lost = variance;
-    double mean_alpha = 0;
-    for (Index a = 0; a < count; ++a) {
-      if (weights[a] < 1e-18) continue;
-      const Array own = 1 / (sizes + priors_[a]);
-      variance += weights[a] * own;
-      squares += weights[a] * own.square();
-      lost += weights[a] * own * priors_[a];
-      mean_alpha += weights[a] * alpha(a);
-    }
-    return {lost / variance, mean_alpha, mf::unknown, (squares / variance.square() - 1).max(0)};
-  }
-
- private:
-  std::vector<Array> priors_;
-};
 
 // Keeps the first d coefficients as they are, for the least d beyond which all looks like noise:
 // k sum_{d < i <= e} Y_i^2 <= 2 e + 4 for every longer candidate e.
@@ -174,9 +109,11 @@ class Tuning {
       out.head(coefficients_) = w * others.square();
       out.tail(coefficients_) = w * others * (others - shard.values);
     });
-    return grid_.best(grid_.scores([&](const Array& p) {
-      const Array lost = p / (n + p);
-      return (lost * (2 * sums.tail(coefficients_) - lost * sums.head(coefficients_))).sum();
+    const Array squares = sums.head(coefficients_);
+    const Array products = sums.tail(coefficients_);
+    return grid_.best(grid_.scores([&](const Array& v, auto part) {
+      const Array lost = 1 / (1 + n * v);
+      return (lost * (2 * part(products) - lost * part(squares))).sum();
     }));
   }
 
