@@ -5,6 +5,7 @@
 #include <cmath>
 #include <complex>
 #include <numbers>
+#include <utility>
 
 #include "manifork/arrays.hpp"
 
@@ -15,6 +16,20 @@ struct Tail {
   double probability;
   double density;
 };
+
+// sum_i log(1 - 2 v_i s). Factors are multiplied for as long as the argument cannot wrap around.
+inline std::complex<double> log_of_product(const Eigen::ArrayXd& v, std::complex<double> s) {
+  std::complex<double> sum = 0;
+  std::complex<double> product = 1;
+  for (const double variance : v) {
+    const std::complex factor = 1.0 - 2 * variance * s;
+    if (!(factor.real() > 0 && product.real() > 1e-100 && std::norm(product) < 1e200)) {
+      sum += std::log(std::exchange(product, 1));
+    }
+    product *= factor;
+  }
+  return sum + std::log(product);
+}
 
 // Of Q = sum_i v_i Z_i^2 at x, where the largest v_i is 1. With M(s) = prod_i (1 - 2 v_i s)^(-1/2),
 // P(Q > x) is the integral of M(s) exp(-s x) / (2 pi i s) up any path between 0 and 1/2. Along a
@@ -35,11 +50,7 @@ inline Tail quadratic_form_tail(const Eigen::ArrayXd& v, double x) {
   for (int node = 0; node < 1000; ++node) {
     const double t = spacing * node;
     const std::complex s(saddle + width * (std::cosh(t) - 1) / 2, width * std::sinh(t));
-    std::complex exponent = -s * x;
-    for (const double variance : v) {
-      const std::complex factor = 1.0 - 2 * variance * s;
-      exponent -= std::complex(std::log(std::norm(factor)) / 4, std::arg(factor) / 2);
-    }
+    const std::complex exponent = -s * x - log_of_product(v, s) / 2.0;
     const std::complex term = std::exp(exponent) * std::complex(std::sinh(t) / 2, std::cosh(t)) *
                               (width * spacing / std::numbers::pi / (node == 0 ? 2 : 1));
     tail.probability += (term / s).imag();

@@ -34,7 +34,13 @@ class OptimalMaps {
   Matrix core(const Matrix& target) const {
     const Matrix own = sorted(target);
     const std::optional<Matrix> factor = cholesky(own);
-    const Svd product(transposed_times(lower_, factor ? *factor : square_root(own)));
+    const Matrix half = transposed_times(lower_, factor ? *factor : square_root(own));
+    // Squaring costs digits only where the scales differ, and spares Jacobi's many sweeps.
+    const Spectrum squares(times_transposed(half, half));
+    if (1e4 * squares.values.minCoeff() > std::max(squares.values.maxCoeff(), 1e-200)) {
+      return squares.map([](double square) { return std::sqrt(square); });
+    }
+    const Svd product(half);
     return transposed_times(product.left, scale_rows(product.values, product.left));
   }
 
