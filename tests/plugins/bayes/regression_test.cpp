@@ -64,6 +64,22 @@ TEST(Regression, ExactMethodsGiveTheConjugatePosteriorOnUnequalShards) {
   EXPECT_LT(relative_gap(numbers(run(job)["estimate"]), pooled.mean), 1e-9);
 }
 
+// The Hessian times the posterior's covariance is the identity, here on one vector.
+TEST(Regression, TheLaplaceCovarianceInvertsTheHessianAtAnyWidth) {
+  for (const int features : {2, 4, 30, 400}) {
+    const Batch rows = drawn("logistic", 301, features);
+    const Json job = job_for(rows, R"({"family": "logistic", "prior_variance": 0.5})");
+    const Json result = run(with(job, R"({"strategy": "consensus", "shards": 1})"));
+    EXPECT_LT(scaled_gradient(rows, result), 1e-10);
+    const Batch x = design(rows);
+    const Eigen::ArrayXd p = 1 / (1 + (-product(x, numbers(result["estimate"]))).array().exp());
+    const Batch v = normal_rows(features + 1, 1, 1);
+    const Batch image = product(matrix(result["uncertainty"]["covariance"]), v);
+    const Vector pulls = p * (1 - p) * product(x, image).col(0).array();
+    EXPECT_LT(relative_gap(product(x.transpose(), pulls) + 2 * image, v), 1e-6) << features;
+  }
+}
+
 // The root of a 2 x 2 matrix is (A + sqrt(det) I) / sqrt(trace + 2 sqrt(det)).
 Batch root(const Batch& a) {
   const double s = std::sqrt(a(0, 0) * a(1, 1) - a(0, 1) * a(1, 0));

@@ -173,15 +173,17 @@ TEST(Gp, FineDetailIsFoundBesideAnOutlyingInputAndMissedWithAWarning) {
   EXPECT_THAT(warnings(run(job_of(few, rows, truth))), HasSubstr("raise loss.inducing"));
 }
 
+// A finite sum of waves is smoother than a true Matérn 3/2 draw, so there the noise comes out about
+// 5% low.
 TEST_P(EachKernel, TheGeneratorsHyperparametersAreRecoveredFromAPartOfItsRows) {
-  Json job = json(R"({"loss": {"name": "gp", "standardize": false, "fit_rows": 3000},
+  Json job = json(R"({"loss": {"name": "gp", "standardize": false, "fit_rows": 6000},
     "strategy": "bcm", "shards": {"count": 100, "assign": "spatial"},
     "data": {"generate": {"name": "gaussian_process", "rows": 30000, "dim": 2, "length_scale": 0.1}},
     "test": {"generate": {"rows": 500}}})");
   job["loss"]["kernel"] = job["data"]["generate"]["kernel"] = GetParam();
   const Json metrics = run(job)["metrics"];
   EXPECT_LT(gap(numbers(metrics["length_scale"]), Vector{{0.1, 0.1}}), 0.05);
-  EXPECT_NEAR(metrics["noise_variance"], 0.01, 0.0015);
+  EXPECT_NEAR(metrics["noise_variance"], 0.01, 0.001);
   EXPECT_NEAR(metrics["coverage"], 0.95, 0.03);
 }
 
@@ -191,6 +193,14 @@ TEST(Gp, MessagesDoNotGrowWithTheRows) {
     return run(with(job, R"({"shards": 4, "loss": {"inducing": 50}})"))["bytes"].get<double>();
   };
   EXPECT_NEAR(bytes(20'000) / bytes(1000), 1, 0.05);
+}
+
+TEST(Gp, FewRowsOnManyShardsSendNoMatrices) {
+  const Json job = job_of("gp", smooth_rows(80, 1).replicate(2, 1), smooth_rows(5, 2));
+  const Json whole = run(job);
+  const Json divided = run(with(job, R"({"shards": 16})"));
+  EXPECT_LT(gap(numbers(divided["estimate"]), numbers(whole["estimate"])), 1e-6);
+  EXPECT_LT(divided["bytes"], divided["rounds"].get<int>() * 16 * 100 * 8);
 }
 
 TEST(Gp, DegenerateFitsAreFiniteAndSaySo) {

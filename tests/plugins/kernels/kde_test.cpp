@@ -47,6 +47,59 @@ TEST(Kde, IsTheWeightedSumOfProductKernelsOfEachOrder) {
   }
 }
 
+// The largest error of a result with one bandwidth h, relative to the sum of its terms' sizes.
+// The rows end with their weights.
+double relative_error(const Batch& rows, const Json& result, int order, double h) {
+  const Index width = rows.cols() - 1;
+  const Vector at = numbers(result["metrics"]["at"]);
+  const Vector density = numbers(result["metrics"]["density"]) * rows.col(width).sum();
+  double worst = 0;
+  for (Index k = 0; k < density.size(); k += 1 + density.size() / 16) {
+    double sum = 0;
+    double size = 1e-280;
+    for (Index i = 0; i < rows.rows(); ++i) {
+      double term = rows(i, width);
+      for (Index j = 0; j < width; ++j)
+        term *= kernel(order, (at[k * width + j] - rows(i, j)) / h) / h;
+      sum += term;
+      size += std::abs(term);
+    }
+    worst = std::max(worst, std::abs(density[k] - sum) / size);
+  }
+  return worst;
+}
+
+Json weighted_job(const Batch& rows, int order, double h) {
+  Json job = job_of(rows);
+  job["data"]["weights"] = rows.cols() - 1;
+  job["loss"].update({{"order", order}, {"bandwidth", h}});
+  return job;
+}
+
+// One shard is summed by cells, and small ones row by row.
+TEST(Kde, ALineIsExactFarIntoItsTails) {
+  Batch rows = beside(normal_rows(12'001, 1, 9).array() + 1.7e9, Vector::LinSpaced(12'001, 0, 2));
+  rows(5, 0) = 1e300;
+  std::vector<double> at(130);
+  for (size_t k = 0; k < at.size(); ++k) at[k] = 1.7e9 + 0.15 * static_cast<double>(k) - 2;
+  for (const auto& [order, shards] : {std::pair{2, 1}, {8, 1}, {4, 40}}) {
+    Json job = weighted_job(rows, order, 0.51);
+    job["loss"]["at"] = at;
+    job["shards"] = shards;
+    Batch near = rows;
+    near(5, 0) = 0;
+    EXPECT_LT(relative_error(near, run(job), order, 0.51), 1e-12) << order;
+  }
+}
+
+TEST(Kde, AGridIsTheSumOfItsKernels) {
+  for (const auto& [width, order] : {std::pair{2, 2}, {3, 4}, {4, 2}}) {
+    const Batch rows = beside(normal_rows(301, width, 10), Vector::LinSpaced(301, 0, 2));
+    const Json result = run(with(weighted_job(rows, order, 0.3), R"({"loss": {"grid": 11}})"));
+    EXPECT_LT(relative_error(rows, result, order, 0.3), 1e-12) << width;
+  }
+}
+
 TEST(Kde, CollinearPointsAreFineWithAGivenBandwidth) {
   const Json result = run(job_of(Batch{{0, 0}, {1, 1}, {2, 2}},
                                  R"({"loss": {"bandwidth": 1, "at": [[1, 1], [1e300, 0]]}})"));

@@ -19,7 +19,7 @@ TEST(Faithful, TheRulesOfThumbMatchRAndSciPy) {
 }
 
 // Every fifth row is held out, and the rest are dealt to 4 shards in turn.
-Json airfoil(const Json& loss) {
+std::pair<Batch, Batch> airfoil_rows() {
   std::ifstream file(reference_file("airfoil.dat"));
   Batch rows(1203, 7);
   Batch held_out(300, 6);
@@ -29,6 +29,11 @@ Json airfoil(const Json& loss) {
     rows(taken, 6) = static_cast<double>(taken % 4);
     ++taken;
   }
+  return {rows, held_out};
+}
+
+Json airfoil(const Json& loss) {
+  const auto [rows, held_out] = airfoil_rows();
   return with(dense::job_of(loss, rows, held_out), R"({"shards": {"by": 6}})");
 }
 
@@ -52,12 +57,45 @@ TEST(Airfoil, GivenHyperparametersMatchScikitLearn) {
   expect_scores(exact, reference["exact"], 1e-7);
   EXPECT_NEAR(exact["metrics"]["log_marginal_likelihood"],
               reference["exact"]["log_marginal_likelihood_standardised"], 1e-6);
-  for (const std::string name : {"poe", "gpoe", "bcm", "rbcm"}) {
+  for (const std::string name : {"poe", "bcm", "rbcm"}) {
     SCOPED_TRACE(name);
     job["strategy"] = name;
-    // The reference's gPoE weighs each expert by 1/4, not by its share of 301 or 300 rows.
-    expect_scores(run(job), reference[name], name == "gpoe" ? 5e-3 : 1e-9);
+    expect_scores(run(job), reference[name], 1e-9);
   }
+}
+
+// The reference weighs each expert by 1/4, and we by its share of 301 or 300 rows. So the same four
+// experts must give the reference's answer under its weights, and ours under ours.
+TEST(Airfoil, TheGeneralisedProductDiffersFromTheReferenceByItsWeightsAlone) {
+  SKIP_WITHOUT_REFERENCE_DATA();
+  const auto [rows, held_out] = airfoil_rows();
+  const Eigen::RowVectorXd centre = rows.leftCols(6).colwise().mean();
+  const Eigen::RowVectorXd scale =
+      (rows.leftCols(6).rowwise() - centre).colwise().norm() / std::sqrt(1203);
+  const auto standard = [&](const Batch& b) -> Batch {
+    return (b.leftCols(6).rowwise() - centre).array().rowwise() / scale.array();
+  };
+  const dense::Process process{"rbf", Vector{{0.3, 1.2, 0.7, 3, 0.5}}, 1.5, 0.03};
+  Batch precisions(300, 4);
+  Batch pulls(300, 4);
+  for (Index shard = 0; shard < 4; ++shard) {
+    const Batch own = rows(Eigen::seq(shard, 1202, 4), Eigen::all);
+    const Json expert = run(with(dense::job_of(process.loss(), standard(own), standard(held_out)),
+                                 R"({"strategy": "poe"})"));
+    precisions.col(shard) = numbers(expert["uncertainty"]["variance"]).cwiseInverse();
+    pulls.col(shard) = numbers(expert["estimate"]).cwiseProduct(precisions.col(shard));
+  }
+  const auto combined = [&](const Vector& weights) {
+    const Eigen::ArrayXd variance = (precisions * weights).cwiseInverse();
+    return std::pair<Vector, Vector>(centre[5] + scale[5] * variance * (pulls * weights).array(),
+                                     scale[5] * scale[5] * variance);
+  };
+  EXPECT_NEAR((combined(Vector::Constant(4, 0.25)).first - held_out.col(5)).norm() / std::sqrt(300),
+              expected("airfoil")["gpoe"]["rmse"], 1e-9);
+  const auto [mean, variance] = combined(Vector{{301, 301, 301, 300}} / 1203);
+  const Json job =
+      with(airfoil(process.loss()), R"({"strategy": "gpoe", "loss": {"standardize": true}})");
+  dense::expect_law(run(job), mean, variance);
 }
 
 TEST(Airfoil, TheDefaultIsAsGoodAsTheExactProcess) {

@@ -53,8 +53,28 @@ TEST(Pca, IllConditionedDataTakeAtMostTenRounds) {
 }
 
 TEST(Pca, ThinPassesMatchTheDenseAnswerAtOddSizes) {
-  expect_components(run(job_for(decaying(611, 131, 1), 1, 2)), centre(decaying(611, 131, 1)));
-  expect_components(run(job_for(decaying(90, 333, 1), 7, 3)), centre(decaying(90, 333, 1)));
+  for (const auto& [width, rank] : {std::pair{7, 1}, {64, 3}, {131, 6}, {333, 7}, {41, 13}}) {
+    const Batch rows = decaying(60, width, 1);
+    expect_components(run(job_for(rows, rank, width < 60 ? 10 : 2)), centre(rows));
+  }
+  const Batch rows = decaying(611, 231, 1);
+  expect_components(run(job_for(rows, 1, 2)), centre(rows));
+}
+
+TEST(Pca, CovariancesMatchTheDenseAnswerAtEveryKindOfWidth) {
+  for (const Index width : {1, 2, 3, 4, 5, 6, 8, 15, 23, 24, 25, 50}) {
+    const Batch rows = decaying(203, width, 1);
+    expect_components(run(job_for(rows, std::min<Index>(width, 2), 1)), centre(rows));
+  }
+}
+
+TEST(Pca, AFarFirstRowOfNoWeightCostsNoDigits) {
+  const Batch rows = decaying(100, 9, 1);
+  Batch weighted = Batch::Constant(101, 10, 1e7);
+  weighted.bottomRows(100) << Vector::Ones(100), rows;
+  weighted(0, 0) = 0;
+  const Json result = run(with(job_for(weighted, 2, 1), R"({"data": {"weights": 0}})"));
+  EXPECT_LT(gap(numbers(result["estimate"]), numbers(run(job_for(rows, 2))["estimate"])), 1e-7);
 }
 
 TEST(Pca, AHundredThousandColumnsNeedNoCovariance) {

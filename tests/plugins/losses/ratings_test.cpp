@@ -134,6 +134,15 @@ TEST(MatrixCompletion, TheRidgeLossAndGradientMatchADenseEvaluation) {
   }
 }
 
+TEST(MatrixCompletion, ShardsThatSeeFewOfTheItemsGiveThePooledFit) {
+  const Json job = synthetic_job(R"({"rows": 4000, "users": 200})", R"({"loss": {"lambda": 2},
+      "test": {"generate": {"rows": 900}}, "stop": {"max_rounds": 12}})");
+  const Json whole = run(job);
+  const Json divided = run(with(job, R"({"shards": 67})"));
+  EXPECT_NEAR(divided["loss"], whole["loss"], 1e-12);
+  EXPECT_NEAR(divided["metrics"]["test_rmse"], whole["metrics"]["test_rmse"], 1e-10);
+}
+
 // A tight tolerance asks for doubles.
 TEST(MatrixCompletion, FloatsAgreeWithDoublesAtEveryWidth) {
   for (const int rank : {2, 10, 13, 20}) {
