@@ -28,6 +28,25 @@ Record take_record(FieldCursor& cursor, std::string_view text) {
   return record;
 }
 
+bool has_header(const Sample& sample) {
+  return std::ranges::any_of(sample.records, [&](const Record& record) {
+    return record.size() == sample.width && std::ranges::none_of(record.fields, is_number);
+  });
+}
+
+// A wrong delimiter can score well, by leaving one long text or by finding numbers inside names.
+// So against an earlier one that leaves numbers too, it needs more than its score.
+bool beats(const Sample& later, const Sample& earlier) {
+  const auto values_in_a_row = [](const Sample& sample) {
+    return sample.score() * static_cast<double>(sample.width);
+  };
+  if (later.width <= 1 || later.score() <= earlier.score()) return false;
+  if (earlier.width == 1 || later.score() > 1 || values_in_a_row(earlier) < 0.5) return true;
+  if (later.dialect.delimiter == ' ' && earlier.dialect.delimiter != ',') return false;
+  return values_in_a_row(later) > values_in_a_row(earlier) + 0.01 &&
+         (has_header(later) || !has_header(earlier));
+}
+
 }  // namespace
 
 bool is_number(std::string_view field) {
@@ -50,7 +69,7 @@ Sample Sample::of(std::string_view text, const TextFormat& format) {
   for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
     if (delimiter == format.decimal && best.score() > 0.5) continue;
     Sample other = sample(delimiter);
-    if (other.width > 1 && other.score() > best.score()) best = std::move(other);
+    if (beats(other, best)) best = std::move(other);
   }
   return best;
 }
