@@ -58,6 +58,13 @@ FOR_EACH_CPU_LEVEL void write_codes(const std::vector<int32_t>& keys, const Numb
   for (const int32_t key : keys) *codes++ = key >= 0 ? numbers.place(key) : of_text[~key];
 }
 
+// A column of whole numbers is written as 12.0 once pandas has taken it for floats.
+std::string_view without_zero_fraction(std::string_view name) {
+  const size_t digits = name.find_first_not_of("0123456789");
+  return digits != std::string_view::npos && name.substr(digits) == ".0" ? name.substr(0, digits)
+                                                                         : name;
+}
+
 // Collective: the texts of all ranks, sorted and each once.
 std::vector<std::string> merge_texts(const std::unordered_map<std::string_view, int32_t>& own,
                                      Team& team) {
@@ -153,14 +160,20 @@ void Labels::recode(const std::vector<std::string>& known) {
 
 std::vector<int32_t> find_labels(const std::vector<std::string>& names,
                                  const std::vector<std::string>& known) {
-  std::unordered_map<std::string_view, size_t> codes(names.size());
-  for (size_t code = 0; code < names.size(); ++code) codes.emplace(names[code], code);
   std::vector<int32_t> places(names.size(), -1);
-  for (size_t place = 0; place < known.size(); ++place) {
-    if (const auto found = codes.find(known[place]); found != codes.end()) {
-      places[found->second] = static_cast<int32_t>(place);
+  const auto match = [&](auto key_of) {
+    std::unordered_map<std::string_view, size_t> missing(names.size());
+    for (size_t code = 0; code < names.size(); ++code) {
+      if (places[code] < 0) missing.emplace(key_of(names[code]), code);
     }
-  }
+    for (size_t place = 0; place < known.size() && !missing.empty(); ++place) {
+      if (auto found = missing.extract(key_of(known[place]))) {
+        places[found.mapped()] = static_cast<int32_t>(place);
+      }
+    }
+  };
+  match([](std::string_view name) { return name; });
+  match(&without_zero_fraction);
   return places;
 }
 

@@ -60,7 +60,7 @@ class Labels {
   std::vector<LabelRun> runs_;
 };
 
-// For each name, its place among `known`, or -1.
+// For each name, its place among `known`, or -1. Where only that differs, 12.0 finds 12.
 std::vector<int32_t> find_labels(const std::vector<std::string>& names,
                                  const std::vector<std::string>& known);
 

@@ -2,6 +2,7 @@
 #include "tables.hpp"
 
 #include "data/csv_writer.hpp"
+#include "data/labels.hpp"
 
 namespace test::tables {
 
@@ -42,10 +43,20 @@ TEST(Tables, FormsWithNamesGiveTheCleanResult) {
            "x\u00a0,\u00a0y\n1.5,2\n2.5,-20\n3.5,6\n",
            "Survey,,\nYear,2024,\nname,x,y\na,1.5,2\nb,2.5,-20\nc,3.5,6\n",
            "# x y\n1.5 2\n2.5 -20\n3.5 6\n",
+           "a;b;c;d;e;x;y\np;q;r;s;t;1,5;2,0\np;q;r;s;t;2,5;-20,0\np;q;r;s;t;3,5;6,0\n",
+           "a\tb\tc\td\te\tx\ty\np\tq\tr\ts\tt\t1,5\t2,0\np\tq\tr\ts\tt\t2,5\t-20,"
+           "0\np\tq\tr\ts\tt\t3,5\t6,0\n",
+           "x,y,a,b,c,d,at\n1.5,2,p,q,r,s,Pier 9\n2.5,-20,p,q,r,s,Gate 12\n3.5,6,p,q,r,s,Dock 4\n",
+           "at\tx\ty\nA 1 2 3\t1.5\t2\nB 4 5 6\t2.5\t-20\nC 7 8 9\t3.5\t6\n",
+           "x,y,a,b,at\n1.5,2,p,q,A 1 2 3\n2.5,-20,p,q,B 4 5 6\n3.5,6,p,q,C 7 8 9\n",
            "name;x;y\nSmith, J;1,5;2\nLee, K;2,5;-20\nRoy, A;3,5;6\n",
        }) {
     expect_clean_result(read(text, R"({"columns": ["x", "y"]})"), text);
   }
+}
+
+TEST(Tables, ANameThatEndsInANumberIsNoDecimal) {
+  EXPECT_EQ(read("name,x\nGate 12,5\nGate 13,7\n", R"({"id": "name"})")["estimate"][0], 6);
 }
 
 TEST(Tables, GzipAndOddPathsAreRead) {
@@ -234,6 +245,12 @@ TEST(Tables, LongFilesKeepTheirDecimalMarkAndTheirIds) {
   EXPECT_NEAR(groups["7.0"]["estimate"][0], 1.0 / 3, 1e-14);
   EXPECT_THAT(refuse(text + "7;1.500\n" + text.substr(5), R"({"group_by": "id"})"),
               HasSubstr("line 1202, column 'x'"));
+}
+
+TEST(Tables, AnIdWrittenAsAFloatFindsItsWholeNumber) {
+  EXPECT_EQ(manifork::find_labels({"12.0", "7", "007", "3.0", "3.5", "4"},
+                                  {"3", "7.0", "12", "3.0", "4.00"}),
+            (std::vector<int32_t>{2, 1, -1, 3, -1, -1}));
 }
 
 TEST(Tables, HeldOutColumnsAreMatchedByNameAndNeverTakenInAnotherOrder) {
