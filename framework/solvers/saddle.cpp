@@ -12,8 +12,10 @@ struct Bend {
   mf::Vector direction;
 };
 
-// The Hessian's least eigenvalue and its direction, by a few steps of Lanczos's method.
-Bend least_bend(const Search& search) {
+// The Hessian's least eigenvalue and its direction, by a few steps of Lanczos's method. It stops
+// early if the start can have had almost no part along any eigenvalue up to `negligible`: that part
+// is at most the product of the off-diagonal entries over the pivots of T - negligible I.
+Bend least_bend(const Search& search, double negligible) {
   const mf::Manifold& space = search.space();
   const Index most = std::min<Index>(space.dimension(), 12);
   Eigen::MatrixXd basis(space.size(), most);
@@ -21,6 +23,10 @@ Bend least_bend(const Search& search) {
   mf::Vector beside(most);
   mf::Vector next =
       space.project_tangent(search.current().point, mf::Random(0).normal(space.size()));
+  // A random start has less than this along a given direction about once in 10^4 times.
+  const double unlikely = 1e-4 / std::sqrt(static_cast<double>(space.dimension()));
+  double part = 1;
+  double pivot = 1;
   Index count = 0;
   while (count < most) {
     basis.col(count) = next / search.norm(next);
@@ -29,7 +35,9 @@ Bend least_bend(const Search& search) {
     diagonal[count] = search.inner(basis.col(count), next);
     for (Index i = 0; i <= count; ++i) next -= search.inner(basis.col(i), next) * basis.col(i);
     beside[count] = search.norm(next);
-    if (!(beside[count++] > 1e-4 * length)) break;
+    pivot = diagonal[count] - negligible - (count > 0 ? std::pow(beside[count - 1], 2) / pivot : 0);
+    part *= pivot > 0 ? beside[count] / pivot : mf::infinity;
+    if (!(beside[count++] > 1e-4 * length) || part < unlikely) break;
   }
   Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> eigen;
   // Scaled, because the solver's test for a negligible entry is not relative.
@@ -47,7 +55,7 @@ Stationary leave_saddle(Search& search) {
   const double negligible = 1e-5 * std::abs(at.value) / (reach * reach);
   if (!(at.least_curvature <= negligible)) return Stationary::minimum;
 
-  const Bend bend = least_bend(search);
+  const Bend bend = least_bend(search, negligible);
   if (!(bend.least <= negligible)) return Stationary::minimum;
   for (int halvings = 1; halvings <= 6 && bend.least < -negligible; ++halvings) {
     const mf::Vector step = std::ldexp(reach, -halvings) * bend.direction;

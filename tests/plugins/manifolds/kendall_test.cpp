@@ -40,6 +40,16 @@ TEST(Kendall, CollinearShapesInSpaceHaveAMean) {
   EXPECT_NEAR(result["loss"], std::pow(std::numbers::pi / 12, 2), 1e-12);
 }
 
+// Beyond pi / 4 each row bends the loss down in some direction, so the solver must look for a
+// saddle.
+TEST(Kendall, WideDataNeedFewRoundsToRuleOutASaddle) {
+  Json job = Case::mean_of("kendall", "");
+  job["data"] = json(R"({"generate": {"name": "kendall_normal", "landmarks": 37, "rows": 20000}})");
+  const Json result = run(job);
+  EXPECT_EQ(result["status"], "converged");
+  EXPECT_LE(result["rounds"], 12);
+}
+
 TEST(Kendall, CollapsedShapeIsRefusedByItsId) {
   Json job = Case::mean_of("kendall", write_text("p.csv",
                                                  "id,a,b,c,d,e,f\nfine,0,0,4,0,1,2\n"
