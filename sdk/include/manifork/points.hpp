@@ -1,6 +1,9 @@
 // A shard whose rows are points of a manifold.
 #pragma once
 
+#include <atomic>
+#include <cstring>
+
 #include "manifork/manifold.hpp"
 #include "manifork/memory.hpp"
 #include "manifork/rows.hpp"
@@ -19,14 +22,22 @@ class Points {
   // With other sums than the centroid's: add(block of points, sums) fills all but the last.
   template <class Add>
   Points(const Manifold& space, const Rows& rows, Index sum_count, Add add) : rows_(rows) {
-    if (!space.rows_are_points()) converted_ = allocate<double>(rows.count() * space.size());
+    const bool ready = space.rows_are_points();
+    const bool hopeful = !ready && begin_as_points(space, rows);
+    if (!ready && !hopeful) converted_ = allocate<double>(rows.count() * space.size());
+    std::atomic<bool> changed = false;
     summary_ = rows.sum(sum_count, [&](const Block& block, VectorSpan sums) {
-      if (!converted_) return add(block, sums);
-      double* points = &converted_[block.first * space.size()];
-      space.read_all(block.values, {points, block.count(), space.size()});
-      add(Block{block.first, {points, block.count(), space.size()}, block.weights}, sums);
+      if (ready) return add(block, sums);
+      Batch passing(hopeful ? block.count() : 0, space.size());
+      const BatchView points = read(space, block, hopeful ? passing.data() : kept(space, block));
+      if (hopeful && !same(points, block.values)) changed = true;
+      add(Block{block.first, points, block.weights}, sums);
     });
     summary_[sum_count - 1] = rows.total_weight();
+    if (changed) {
+      converted_ = allocate<double>(rows.count() * space.size());
+      rows.for_each([&](const Block& block) { read(space, block, kept(space, block)); });
+    }
     if (converted_) rows_ = rows.with_values(converted_.get(), space.size());
   }
 
@@ -42,6 +53,29 @@ class Points {
   }
 
  private:
+  static BatchView read(const Manifold& space, const Block& block, double* points) {
+    space.read_all(block.values, {points, block.count(), space.size()});
+    return {points, block.count(), space.size()};
+  }
+
+  static bool same(BatchView a, BatchView b) {
+    return std::memcmp(a.data(), b.data(), a.size() * sizeof(double)) == 0;
+  }
+
+  // Whether reading leaves the first of many rows as they are, as it does exact frames. Fresh
+  // memory costs several passes, so it pays to see if all are so.
+  static bool begin_as_points(const Manifold& space, const Rows& rows) {
+    if (rows.width() != space.size() || rows.count() < 4 * rows.block_rows()) return false;
+    Vector scratch;
+    const Block block = rows.block(0, rows.block_rows(), scratch);
+    Batch points(block.count(), space.size());
+    return same(read(space, block, points.data()), block.values);
+  }
+
+  double* kept(const Manifold& space, const Block& block) {
+    return &converted_[block.first * space.size()];
+  }
+
   Rows rows_;
   Buffer<double> converted_;
   Vector summary_;
