@@ -36,18 +36,16 @@ class Euclidean {
     }
   }
 
+  static void read_all(mf::BatchView rows, mf::BatchSpan points) { points = rows; }
+  static Vector write(VectorView point) { return point; }
+
   Index embedding_size() const { return row_.size(); }
   static void embed_all(mf::BatchView points, mf::BatchSpan images) { images = points; }
   static Vector nearest(VectorView image) { return image; }
   static Vector pull_back(VectorView /*x*/, VectorView direction) { return direction; }
 
   static void add_images(mf::BatchView points, const double* weights, mf::VectorSpan sum) {
-    mf::simd::PerRow weight;
-    weight.fill(1);
-    mf::simd::for_each_tile(points, [&](const mf::simd::Tile& tile, Index first, Index count) {
-      if (weights != nullptr) std::copy_n(weights + first, count, weight.begin());
-      tile.add(weight, sum.data());
-    });
+    sum += mf::simd::weighted_sum(points, weights);
   }
 
   // The Hessian of |x - y|^2 / 2 is the identity.

@@ -309,6 +309,18 @@ void for_each_tile(BatchView rows, Visit visit) {
   }
 }
 
+// sum_i w_i y_i. Null weights are ones.
+inline Vector weighted_sum(BatchView rows, const double* weights) {
+  Vector sum = Vector::Zero(rows.cols());
+  PerRow weight;
+  weight.fill(1);
+  for_each_tile(rows, [&](const Tile& tile, Index first, Index count) {
+    if (weights != nullptr) std::copy_n(weights + first, count, weight.begin());
+    tile.add(weight, sum.data());
+  });
+  return sum;
+}
+
 // Adds sum_i w_i (y_i - origin) to `sum`, and returns sum_i w_i |y_i - origin|^2. Null weights are
 // ones.
 inline double add_deviations(BatchView rows, const double* weights, const double* origin,
