@@ -1,1 +1,1 @@
-manifork_add_plugin(grassmann VECTORISED SOURCES grassmann.cpp)
+manifork_add_plugin(grassmann VECTORISED SOURCES grassmann.cpp LIBRARIES manifork_highway)

@@ -2,7 +2,7 @@
 // span it, and a tangent there is an M x r matrix with X^T V = 0. Every cost is O(M r^2).
 #include <numbers>
 
-#include "manifork/log_sum.hpp"
+#include "angles.hpp"
 #include "manifork/skew.hpp"
 #include "manifork/subspaces.hpp"
 #include "manifork/wrapped_normal.hpp"
@@ -10,33 +10,6 @@
 
 namespace grassmann {
 namespace {
-
-using namespace mf;
-
-// With X^T Y = U cos V^T, the columns of X U turn into those of Y V through the principal angles.
-// Those come from both sine and cosine, to keep their digits at 0 and at a right angle.
-struct PrincipalAngles {
-  Svd cosines;
-  Matrix headings;  // (I - X X^T) Y V, whose columns have the sines as lengths.
-  Vector sines;
-  Vector angles;  // Rising.
-
-  PrincipalAngles(const MatrixView& x, const MatrixView& y)
-      : cosines(transposed_times(x, y)),
-        headings(times_transposed(across(x, y), cosines.right)),
-        sines(transposed_times(headings, headings).diagonal().cwiseSqrt()),
-        angles(sines.size()) {
-    for (Index j = 0; j < sines.size(); ++j) angles[j] = std::atan2(sines[j], cosines.values[j]);
-  }
-
-  Matrix stretched(const Vector& factors) const {
-    return times(headings, scale_rows(factors, cosines.left));
-  }
-
-  Matrix log() const {
-    return stretched((sines.array() > 0).select(angles.cwiseQuotient(sines), 1));
-  }
-};
 
 class Grassmann {
  public:
@@ -82,12 +55,12 @@ class Grassmann {
     return flatten(polar_factor(turn_towards(matrix(x), matrix(v))));
   }
 
-  Vector log(VectorView x, VectorView y) const {
-    return flatten(PrincipalAngles(matrix(x), matrix(y)).log());
+  void log_all(VectorView x, BatchView points, BatchSpan tangents) const {
+    logs_at(x).write(points, tangents);
   }
 
-  double distance(VectorView x, VectorView y) const {
-    return PrincipalAngles(matrix(x), matrix(y)).angles.norm();
+  void distance_all(VectorView x, BatchView points, VectorSpan distances) const {
+    logs_at(x).measure(points, distances);
   }
 
   // Parallel transport, into Y's own basis.
@@ -102,16 +75,11 @@ class Grassmann {
   }
 
   // Any independent columns will do, whatever their lengths.
-  Vector read(VectorView row) const {
-    Matrix columns = matrix(row);
-    for (auto column : columns.colwise()) {
-      const double length = column.stableNorm();
-      if (length > 0 && std::abs(length - 1) > file_rounding) column /= length;
-    }
-    if (!within_domain([&] { columns = polar_factor(columns); })) {
-      throw bad_input("expected ", rank_, " independent columns, found a matrix of lower rank");
-    }
-    return flatten(columns);
+  void read_all(BatchView rows, BatchSpan points) const {
+    lanes::read_rows(
+        rows, points,
+        [&](Pack* y) { return with_rank([&](auto r) { return read_in_lanes(y, r); }); },
+        [&](VectorView row) { return read_alone(row); });
   }
 
   // A basis that depends on the subspace alone: the projections of the axes that lie most within
@@ -123,58 +91,89 @@ class Grassmann {
   Index centroid_size() const { return sketch_.size(); }
 
   void add_to_centroid(BatchView points, const double* weights, VectorSpan sum) const {
-    for (Index i = 0; i < points.rows(); ++i) {
-      sum += (weights != nullptr ? weights[i] : 1) * flatten(sketch_.of(matrix(row_of(points, i))));
-    }
+    sketch_.add(points, weights, sum);
   }
 
   // In its written basis, since the signs of eigenvectors depend on rounding.
   Vector centroid(VectorView mean) const { return write(flatten(sketch_.leading_subspace(mean))); }
 
   mf_curvature add_logs(VectorView x, BatchView points, const Weigh& weigh, VectorSpan sum) const {
-    return sum_logs(points, weigh, sum, [&](VectorView y, VectorSpan log) {
-      const PrincipalAngles pair(matrix(x), matrix(y));
-      log = flatten(pair.log());
-      const mf_curvature own = curvature(pair.angles.tail(std::min(rank_, rows_ - rank_)));
-      return LogTerm{pair.angles.norm(), own.mean, own.least};
-    });
+    return add(logs_at(x), x, points, weigh, sum);
   }
 
-  // The embedding is X X^T / sqrt 2, where the distance is the 2-norm of the sines. With
-  // C = X^T Y and S = (I - X X^T) Y, the Hessian is V -> V C C^T - S S^T V.
   mf_curvature add_chords(VectorView x, BatchView points, const Weigh& weigh,
                           VectorSpan sum) const {
-    const double spread =
-        1 / static_cast<double>(rank_) + 1 / static_cast<double>(std::max<Index>(rows_ - rank_, 1));
-    return sum_logs(points, weigh, sum, [&](VectorView y, VectorSpan log) {
-      const Matrix sines = across(matrix(x), matrix(y));
-      const double square = sines.squaredNorm();
-      log = flatten(times(sines, transposed_times(matrix(y), matrix(x))));
-      return LogTerm{std::sqrt(square), 1 - spread * square, 1 - 2 * std::min(square, 1.0)};
-    });
+    return add(chords_at(x), x, points, weigh, sum);
   }
 
  private:
   BatchView matrix(const VectorView& flat) const { return as_matrix(flat, rank_); }
 
-  // The Hessian's eigenvalues are t cot t, where t is 0 once for each angle, each angle |M - 2r|
-  // times, and the sum and the difference of each two.
-  mf_curvature curvature(VectorView angles) const {
-    if (angles.size() == 0) return {1, 1};
-    const auto repeats = static_cast<double>(std::abs(rows_ - 2 * rank_));
-    double trace = 0;
-    double least = 1;
-    for (Index i = 0; i < angles.size(); ++i) {
-      const double alone = repeats > 0 ? t_cot_t(angles[i]) : 1;
-      trace += 1 + repeats * alone;
-      least = std::min(least, alone);
-      for (Index j = 0; j < i; ++j) {
-        const double together = t_cot_t(angles[i] + angles[j]);
-        trace += together + t_cot_t(angles[i] - angles[j]);
-        least = std::min(least, together);
-      }
+  template <class Work>
+  std::invoke_result_t<Work, Index> with_rank(Work work) const {
+    return lanes::with_size<1, 2, 3>(rank_, work);
+  }
+
+  lanes::Logs logs_at(const VectorView& x) const {
+    return {[&](Pack* y) {
+              return with_rank([&](auto r) { return logs_in_lanes(x.data(), rows_, r, y); });
+            },
+            [&](VectorView y, VectorSpan log) {
+              const PrincipalAngles pair(matrix(x), matrix(y));
+              log = flatten(pair.log());
+              return describe_log(rows_, rank_, pair.angles.data());
+            }};
+  }
+
+  lanes::Logs chords_at(const VectorView& x) const {
+    return {[&](Pack* y) {
+              return with_rank([&](auto r) { return chords_in_lanes(x.data(), rows_, r, y); });
+            },
+            [&](VectorView y, VectorSpan chord) {
+              const Matrix sines = across(matrix(x), matrix(y));
+              chord = flatten(times(sines, transposed_times(matrix(y), matrix(x))));
+              return describe_chord(rows_, rank_, sines.squaredNorm());
+            }};
+  }
+
+  // The terms lean towards X by rounding, which would outlast them where they cancel.
+  mf_curvature add(const lanes::Logs& terms, VectorView x, BatchView points, const Weigh& weigh,
+                   VectorSpan sum) const {
+    Vector own = Vector::Zero(sum.size());
+    const mf_curvature curvature = terms.add(points, weigh, {own.data(), own.size()});
+    sum += project_tangent(x, own);
+    return curvature;
+  }
+
+  Vector read_alone(VectorView row) const {
+    Matrix columns = matrix(row);
+    for (auto column : columns.colwise()) {
+      const double length = column.stableNorm();
+      if (length > 0 && std::abs(length - 1) > file_rounding) column /= length;
     }
-    return {trace / static_cast<double>(rank_ * (rows_ - rank_)), least};
+    if (!within_domain([&] { columns = polar_factor(columns); })) {
+      throw bad_input("expected ", rank_, " independent columns, found a matrix of lower rank");
+    }
+    return flatten(columns);
+  }
+
+  template <class Rank>
+  lanes::Mask read_in_lanes(Pack* points, Rank r) const {
+    const lanes::Frames y(points, rows_, r);
+    const auto gram = y.gram();
+    lanes::Mask plain = Pack(0) < 1;
+    lanes::Mask unit = plain;
+    const auto is_unit = [&](Index j) { return abs(sqrt(gram(j, j)) - 1) < file_rounding; };
+    lanes::repeat(r, [&](Index j) {
+      plain = plain && gram(j, j) > 1e-200 && gram(j, j) < 1e200;
+      unit = unit && is_unit(j);
+    });
+    if (!any(!unit)) return y.orthonormalise(gram, plain);
+    for (Index j = 0; j < r; ++j) {
+      const Pack scale = choose(is_unit(j), 1, 1 / sqrt(gram(j, j)));
+      for (Index i = 0; i < rows_; ++i) points[i * r + j] = scale * points[i * r + j];
+    }
+    return y.orthonormalise(y.gram(), plain);
   }
 
   Shape shape_;

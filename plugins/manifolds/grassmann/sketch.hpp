@@ -16,9 +16,22 @@ class Sketch {
 
   mf::Index size() const { return rows_ * width_; }
 
-  // Y Y^T G
-  mf::Matrix of(const mf::MatrixView& y) const {
-    return mf::times(y, mf::transposed_times(y, probe()));
+  // Adds sum_i w_i Y_i Y_i^T G, by two products with the columns of all the Y_i side by side.
+  void add(mf::BatchView points, const double* weights, mf::VectorSpan sum) const {
+    const mf::Index count = points.rows();
+    mf::Matrix columns(rank_ * count, rows_);
+    for (mf::Index i = 0; i < count; ++i) {
+      const double* y = mf::row_of(points, i).data();
+      for (mf::Index j = 0; j < rank_; ++j) {
+        double* column = &columns(i * rank_ + j, 0);
+        for (mf::Index k = 0; k < rows_; ++k) column[k] = y[k * rank_ + j];
+      }
+    }
+    mf::Matrix overlaps = mf::times(columns, probe());
+    for (mf::Index i = 0; weights != nullptr && i < count; ++i) {
+      overlaps.middleRows(i * rank_, rank_) *= weights[i];
+    }
+    mf::BatchSpan(sum.data(), rows_, width_) += mf::transposed_times(columns, overlaps);
   }
 
   mf::Matrix leading_subspace(mf::VectorView mean) const {

@@ -1,1 +1,1 @@
-manifork_add_plugin(hyperbolic SOURCES hyperbolic.cpp)
+manifork_add_plugin(hyperbolic VECTORISED SOURCES hyperbolic.cpp LIBRARIES manifork_highway)

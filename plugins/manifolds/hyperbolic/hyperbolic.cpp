@@ -2,66 +2,18 @@
 // tangent: any numbers are a point, and no constraint can drift.
 #include <cmath>
 
-#include "manifork/log_sum.hpp"
+#include "boost.hpp"
+#include "manifork/lanes/passes.hpp"
+#include "manifork/tiles.hpp"
 #include "manifork/wrapped_normal.hpp"
 
 namespace hyperbolic {
 namespace {
 
-using namespace mf;
+using lanes::Pack;
 
 // Fourth powers of coordinates must not overflow. It is 161 from the origin.
 constexpr double farthest = 1e70;
-
-double time_of(VectorView x) { return std::sqrt(1 + x.squaredNorm()); }
-
-// The isometry that takes a point to the origin, along the line between them. Working there avoids
-// the Minkowski product, which cancels for points that are close together or far out.
-class Boost {
- public:
-  explicit Boost(VectorView x)
-      : x_(x),
-        sinh_(x.norm()),
-        cosh_(time_of(x)),
-        outward_(sinh_ > 0 ? Vector(x / sinh_) : Vector(x)) {}
-
-  // Writes the image of y, and returns its length: the sinh of the distance.
-  double to_origin(VectorView y, VectorSpan image) const {
-    const double gap = (y - x_).dot(outward_);
-    image = y - x_ - gap * outward_;
-    const double across = image.squaredNorm();
-    const double along = inward(y.dot(outward_), gap, across);
-    image += along * outward_;
-    return std::sqrt(along * along + across);
-  }
-
-  Vector from_origin(const Vector& image) const {
-    const double along = image.dot(outward_);
-    const Vector across = image - along * outward_;
-    return across - inward(-along, -along - sinh_, across.squaredNorm()) * outward_;
-  }
-
-  Vector tangent_to_origin(VectorView v) const { return stretched(v, 1 / cosh_); }
-  Vector tangent_from_origin(VectorView v) const { return stretched(v, cosh_); }
-
- private:
-  // The image's outward coordinate, cosh a - sinh t, for a point whose own is a = sinh + gap.
-  double inward(double a, double gap, double squared_across) const {
-    const double t = std::sqrt(1 + a * a + squared_across);
-    if (a <= 0) return cosh_ * a - sinh_ * t;
-    return (gap * (a + sinh_) - sinh_ * sinh_ * squared_across) / (cosh_ * a + sinh_ * t);
-  }
-
-  Vector stretched(VectorView v, double factor) const {
-    const double along = v.dot(outward_);
-    return v - along * outward_ + factor * along * outward_;
-  }
-
-  Vector x_;
-  double sinh_;
-  double cosh_;
-  Vector outward_;
-};
 
 class Hyperbolic {
  public:
@@ -77,6 +29,8 @@ class Hyperbolic {
   ManifoldInfo info() const {
     return {.size = n_, .dimension = n_, .row = Shape(ball_ ? n_ : n_ + 1)};
   }
+
+  static double sectional_curvature() { return -1; }
 
   static Vector project(VectorView ambient) {
     if (!(ambient.norm() < farthest)) throw out_of_domain("the point is too far from the origin");
@@ -116,36 +70,33 @@ class Hyperbolic {
     return project(boost.from_origin(std::sinh(length) / length * heading));
   }
 
-  Vector log(VectorView x, VectorView y) const {
-    const Boost boost(x);
-    Vector at_origin(n_);
-    log_at_origin(boost, y, {at_origin.data(), n_});
-    return boost.tangent_from_origin(at_origin);
+  static void log_all(VectorView x, BatchView points, BatchSpan tangents) {
+    logs_by(Boost(x)).write(points, tangents);
   }
 
-  void distance_all(VectorView x, BatchView points, VectorSpan distances) const {
-    const Boost boost(x);
-    Vector image(n_);
-    for (Index i = 0; i < points.rows(); ++i) {
-      distances[i] = std::asinh(boost.to_origin(row_of(points, i), {image.data(), n_}));
-    }
+  static void distance_all(VectorView x, BatchView points, VectorSpan distances) {
+    logs_by(Boost(x)).measure(points, distances);
   }
 
   // Parallel transport changes only the part along the geodesic, from log(x, y) to -log(y, x).
-  void transport_all(VectorView x, VectorView y, BatchSpan tangents) const {
-    const Vector forth = log(x, y);
+  static void transport_all(VectorView x, VectorView y, BatchSpan tangents) {
+    Vector forth = y;
+    Vector back = x;
+    Boost(x).log(forth.data());
+    Boost(y).log(back.data());
     const double square = inner(x, forth, forth);
     if (square == 0) return;
-    const Vector change = (forth + log(y, x)) / square;
+    const Vector change = (forth + back) / square;
     for (auto v : tangents.rowwise()) v -= inner(x, forth, v) * change.transpose();
   }
 
   void read_all(BatchView rows, BatchSpan points) const {
-    for (Index i = 0; i < rows.rows(); ++i) {
-      const auto row = row_of(rows, i);
-      at_row(i, [&] { ball_ ? check_ball(row) : check_hyperboloid(row); });
-      points.row(i) = (ball_ ? 2 / (1 - row.squaredNorm()) : 1) * row.tail(n_);
-    }
+    lanes::read_rows(
+        rows, points, [&](Pack* y) { return read_in_lanes(y); },
+        [&](VectorView row) -> Vector {
+          ball_ ? check_ball(row) : check_hyperboloid(row);
+          return (ball_ ? 2 / (1 - row.squaredNorm()) : 1) * row.tail(n_);
+        });
   }
 
   Vector write(VectorView x) const {
@@ -158,12 +109,17 @@ class Hyperbolic {
   // The mean of (t, x), scaled back onto the hyperboloid. It is the extrinsic mean.
   Index centroid_size() const { return n_ + 1; }
 
-  void add_to_centroid(BatchView points, const double* weights, VectorSpan sum) const {
-    for (Index i = 0; i < points.rows(); ++i) {
-      const double weight = weights != nullptr ? weights[i] : 1;
-      sum[0] += weight * time_of(row_of(points, i));
-      sum.tail(n_) += weight * row_of(points, i);
-    }
+  static void add_to_centroid(BatchView points, const double* weights, VectorSpan sum) {
+    simd::PerRow squares{};
+    simd::PerRow weight;
+    weight.fill(1);
+    simd::for_each_tile(points, [&](const simd::Tile& tile, Index first, Index count) {
+      if (weights != nullptr) std::copy_n(weights + first, count, weight.begin());
+      tile.squared_lengths(squares);
+      tile.add(weight, &sum[1]);
+      sum[0] +=
+          view(weight.data(), count).dot((1 + view(squares.data(), count).array()).sqrt().matrix());
+    });
   }
 
   // The mean's Minkowski length is at least 1, and counts as 1 where it is lost in rounding.
@@ -173,44 +129,31 @@ class Hyperbolic {
     return mean.tail(n_) / (resolved ? std::sqrt(square) : 1);
   }
 
-  mf_curvature add_logs(VectorView x, BatchView points, const Weigh& weigh, VectorSpan sum) const {
-    return sum_at_origin(x, points, weigh, sum, log_at_origin);
+  static mf_curvature add_logs(VectorView x, BatchView points, const Weigh& weigh, VectorSpan sum) {
+    return logs_by(Boost(x)).add(points, weigh, sum);
   }
 
-  // The chord through Minkowski space is 2 sinh(d / 2). Half its square, cosh d - 1, has the
-  // Hessian cosh d I.
-  mf_curvature add_chords(VectorView x, BatchView points, const Weigh& weigh,
-                          VectorSpan sum) const {
-    return sum_at_origin(x, points, weigh, sum,
-                         [](const Boost& boost, VectorView y, VectorSpan log) {
-                           const double sinh = boost.to_origin(y, log);
-                           const double cosh = std::sqrt(1 + sinh * sinh);
-                           return LogTerm{sinh * std::sqrt(2 / (1 + cosh)), cosh, cosh};
-                         });
+  static mf_curvature add_chords(VectorView x, BatchView points, const Weigh& weigh,
+                                 VectorSpan sum) {
+    const Boost boost(x);
+    return lanes::Logs([&](auto* y) { return boost.chord(y); }).add(points, weigh, sum);
   }
 
  private:
-  // The Hessian has the eigenvalue 1 towards y, and d coth d in every other direction.
-  static LogTerm log_at_origin(const Boost& boost, VectorView y, VectorSpan log) {
-    const double sinh = boost.to_origin(y, log);
-    const double cosh = std::sqrt(1 + sinh * sinh);
-    const double distance = sinh > 0.5 ? std::log(sinh + cosh) : std::asinh(sinh);
-    const double shrink = sinh > 0 ? distance / sinh : 1;
-    log *= shrink;
-    const auto n = static_cast<double>(y.size());
-    return {distance, (1 + (n - 1) * shrink * cosh) / n, 1};
+  static lanes::Logs logs_by(const Boost& boost) {
+    return lanes::Logs([&boost](auto* y) { return boost.log(y); });
   }
 
-  template <class LogOf>
-  mf_curvature sum_at_origin(VectorView x, BatchView points, const Weigh& weigh, VectorSpan sum,
-                             LogOf log_of) const {
-    const Boost boost(x);
-    Vector at_origin = Vector::Zero(n_);
-    const mf_curvature total =
-        sum_logs(points, weigh, {at_origin.data(), n_},
-                 [&](VectorView y, VectorSpan log) { return log_of(boost, y, log); });
-    sum += boost.tangent_from_origin(at_origin);
-    return total;
+  lanes::Mask read_in_lanes(Pack* row) const {
+    const Pack* x = ball_ ? row : row + 1;
+    Pack square = 0;
+    for (Index j = 0; j < n_; ++j) square = mul_add(x[j], x[j], square);
+    const Pack time = sqrt(1 + square);
+    const lanes::Mask valid =
+        ball_ ? square < 1 : time < farthest && abs(row[0] - time) < file_rounding * time;
+    const Pack scale = ball_ ? 2 / (1 - square) : 1;
+    for (Index j = 0; j < n_; ++j) row[j] = scale * x[j];
+    return valid;
   }
 
   static void check_ball(VectorView row) {

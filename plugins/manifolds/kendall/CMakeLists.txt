@@ -1,1 +1,1 @@
-manifork_add_plugin(kendall SOURCES kendall.cpp)
+manifork_add_plugin(kendall VECTORISED SOURCES kendall.cpp LIBRARIES manifork_highway)

@@ -2,8 +2,8 @@
 // X R is the same point for a rotation R, and a tangent has no part that only turns X.
 #include <numbers>
 
-#include "alignment.hpp"
-#include "manifork/log_sum.hpp"
+#include "arcs.hpp"
+#include "manifork/lanes/passes.hpp"
 #include "manifork/skew.hpp"
 #include "manifork/subspaces.hpp"
 #include "manifork/wrapped_normal.hpp"
@@ -27,18 +27,6 @@ Index landmark_dimension(const Context& context, const Shape& row) {
   return dim;
 }
 
-// The great circle from X to the nearest rotation of Y, which is cos X + (a tangent of length sin).
-struct Arc {
-  double cosine;
-  double sine;
-  double firmness;  // As `align` returns it.
-
-  double angle() const { return std::atan2(sine, cosine); }
-
-  // As X moves the best rotation gives way, which bends the cosine up by at most this.
-  double give() const { return sine * sine / std::max(firmness, epsilon); }
-};
-
 class Kendall {
  public:
   Kendall(const Context& context, const Shape& row)
@@ -60,8 +48,8 @@ class Kendall {
   }
 
   Vector project(VectorView ambient) const {
-    Vector point(ambient.size());
-    if (!to_preshape(ambient, point.data())) throw out_of_domain("the landmarks coincide");
+    Vector point = ambient;
+    if (!to_preshape(point.data())) throw out_of_domain("the landmarks coincide");
     return point;
   }
 
@@ -80,18 +68,20 @@ class Kendall {
     return project(std::cos(v.norm()) * x + sinc(v.norm()) * v);
   }
 
-  Vector log(VectorView x, VectorView y) const {
-    Vector tangent(x.size());
-    describe_log(x, y, {tangent.data(), tangent.size()});
-    return tangent;
+  void log_all(VectorView x, BatchView points, BatchSpan tangents) const {
+    logs_at(x).write(points, tangents);
+  }
+
+  void distance_all(VectorView x, BatchView points, VectorSpan distances) const {
+    logs_at(x).measure(points, distances);
   }
 
   // The least rotation that takes the directions in which X only grows or turns to those of the
   // aligned Y. In the plane that is parallel transport; in space, an isometry that agrees with it
   // to first order and on the geodesic's own velocity.
   void transport_all(VectorView x, VectorView y, BatchSpan tangents) const {
-    Matrix aligned(landmarks_, dim_);
-    align(matrix(x), matrix(y), {aligned.data(), landmarks_, dim_});
+    Matrix aligned = matrix(y);
+    arcs_from(x).turn(aligned.data());
     Svd back(transposed_times(aligned, matrix(y)));
     back.orient();
     const Matrix arrival = idle_directions(aligned);
@@ -103,10 +93,12 @@ class Kendall {
   }
 
   void read_all(BatchView rows, BatchSpan points) const {
-    for (Index i = 0; i < rows.rows(); ++i) {
-      if (to_preshape(row_of(rows, i), &points(i, 0))) continue;
-      at_row(i, [] { throw bad_input("expected a shape, found one collapsed to a single point"); });
-    }
+    lanes::read_rows(
+        rows, points, [&](lanes::Pack* y) { return to_preshape(y); },
+        [&](Vector row) {
+          if (to_preshape(row.data())) return row;
+          throw bad_input("expected a shape, found one collapsed to a single point");
+        });
   }
 
   // In an orientation that depends on the shape alone: an outer landmark lies on the first axis.
@@ -120,80 +112,64 @@ class Kendall {
   Index centroid_size() const { return reference_.size(); }
 
   void add_to_centroid(BatchView points, const double* weights, VectorSpan sum) const {
-    Vector aligned(sum.size());
-    for (Index i = 0; i < points.rows(); ++i) {
-      align(matrix(reference_), matrix(row_of(points, i)), {aligned.data(), landmarks_, dim_});
-      sum += (weights != nullptr ? weights[i] : 1) * aligned;
-    }
+    const Arcs arcs = arcs_from(reference_);
+    const lanes::Logs aligned([&]<class Real>(Real* y) {
+      arcs.turn(y);
+      return LogTermOf<Real>{0, 0, 0};
+    });
+    aligned.add(points, weights, sum);
   }
 
   Vector centroid(VectorView mean) const { return project(mean); }
 
   mf_curvature add_logs(VectorView x, BatchView points, const Weigh& weigh, VectorSpan sum) const {
-    return sum_logs(points, weigh, sum,
-                    [&](VectorView y, VectorSpan log) { return describe_log(x, y, log); });
+    return logs_at(x).add(points, weigh, sum);
   }
 
-  // The chord is sin d, the full Procrustes distance. In the plane it is the distance between the
-  // Hermitian matrices z z* / sqrt 2.
   mf_curvature add_chords(VectorView x, BatchView points, const Weigh& weigh,
                           VectorSpan sum) const {
-    return sum_logs(points, weigh, sum, [&](VectorView y, VectorSpan log) {
-      const Arc arc = arc_to(x, y, log);
-      log *= arc.cosine;
-      const double across = arc.cosine * arc.cosine;
-      const double drop = arc.sine * arc.sine;
-      const double give = arc.cosine * arc.give();
-      return LogTerm{arc.sine, across - (drop + give) / static_cast<double>(dimension_),
-                     across - std::max(drop, give)};
-    });
+    const Arcs arcs = arcs_from(x);
+    return lanes::Logs([&](auto* y) { return arcs.chord(y); }).add(points, weigh, sum);
   }
 
  private:
   BatchView matrix(const VectorView& flat) const { return as_matrix(flat, dim_); }
 
-  // False if the landmarks differ by no more than the rounding of their coordinates.
-  bool to_preshape(VectorView given, double* point) const {
-    double magnitude = 0;
-    double extent = 0;
+  Arcs arcs_from(const VectorView& x) const { return {x, dim_, dimension_}; }
+
+  lanes::Logs logs_at(const VectorView& x) const {
+    return lanes::Logs([arcs = arcs_from(x)](auto* y) { return arcs.log(y); });
+  }
+
+  // In place. False if the landmarks differ by no more than the rounding of their coordinates.
+  template <class Real>
+  decltype(Real() < 0) to_preshape(Real* __restrict point) const {
+    using std::abs;
+    const Index size = landmarks_ * dim_;
+    Real magnitude = 0;
+    Real extent = 0;
     for (Index j = 0; j < dim_; ++j) {
       // From the first landmark, so that a far origin costs no digits.
-      double sum = 0;
-      for (Index i = j; i < given.size(); i += dim_) sum += given[i] - given[j];
-      const double mean = sum / static_cast<double>(landmarks_);
-      for (Index i = j; i < given.size(); i += dim_) {
-        point[i] = given[i] - given[j] - mean;
-        extent = std::max(extent, std::abs(point[i]));
+      const Real origin = point[j];
+      Real sum = 0;
+      for (Index i = j; i < size; i += dim_) sum += point[i] - origin;
+      const Real mean = sum / static_cast<double>(landmarks_);
+      for (Index i = j; i < size; i += dim_) {
+        point[i] = point[i] - origin - mean;
+        extent = max(extent, abs(point[i]));
       }
-      magnitude = std::max(magnitude, std::abs(given[j]));
+      magnitude = max(magnitude, abs(origin));
     }
-    if (!(extent > 4 * epsilon * magnitude)) return false;
-    VectorSpan preshape(point, given.size());
-    preshape /= extent;
-    const double size = preshape.norm();
-    preshape /= size;
-    return std::isfinite(size);
-  }
-
-  // Writes the tangent of length sin.
-  Arc arc_to(VectorView x, VectorView y, VectorSpan heading) const {
-    const double firmness = align(matrix(x), matrix(y), {heading.data(), landmarks_, dim_});
-    heading -= x;
-    const double along = x.dot(heading);
-    heading -= along * x;
-    return {1 + along, heading.norm(), firmness};
-  }
-
-  // The sphere's Hessian, 1 towards y and d cot d across, less what the alignment gives.
-  LogTerm describe_log(VectorView x, VectorView y, VectorSpan log) const {
-    const Arc arc = arc_to(x, y, log);
-    const double distance = arc.angle();
-    const double stretch = arc.sine > 0 ? distance / arc.sine : 1;
-    log *= stretch;
-    const double across = stretch * arc.cosine;
-    const double give = stretch * arc.give();
-    return {distance, across + (1 - across - give) / static_cast<double>(dimension_),
-            across - give};
+    // The squares are of numbers up to 1, which neither overflow nor all vanish.
+    const Real shrink = 1 / max(extent, Real(std::numeric_limits<double>::min()));
+    Real square = 0;
+    for (Index i = 0; i < size; ++i) {
+      point[i] = point[i] * shrink;
+      square += point[i] * point[i];
+    }
+    const Real scale = 1 / sqrt(square);
+    for (Index i = 0; i < size; ++i) point[i] = point[i] * scale;
+    return extent > 4 * epsilon * magnitude && square < infinity;
   }
 
   // Orthonormal columns that span X and each X W with a skew W.

@@ -1,1 +1,1 @@
-manifork_add_plugin(product SOURCES product.cpp LIBRARIES nlohmann_json::nlohmann_json)
+manifork_add_plugin(product VECTORISED SOURCES product.cpp LIBRARIES nlohmann_json::nlohmann_json)

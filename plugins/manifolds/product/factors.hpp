@@ -1,6 +1,7 @@
 // Makes the factors of a product, and shares out the columns of a row among them.
 #pragma once
 
+#include <cstring>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -21,12 +22,28 @@ struct Factor {
   Index columns() const { return space.row_shape().size(); }
 };
 
+// Copies `width` numbers from each of `count` rows. Short ones go many times faster if their width
+// is known to the compiler.
+template <Index fixed = 12>
+void copy_rows(Index count, Index width, const double* from, Index from_stride, double* to,
+               Index to_stride) {
+  if constexpr (fixed > 0) {
+    if (width != fixed) return copy_rows<fixed - 1>(count, width, from, from_stride, to, to_stride);
+  }
+  for (Index i = 0; i < count; ++i, from += from_stride, to += to_stride) {
+    __builtin_prefetch(from + 512);
+    std::memcpy(to, from, (fixed > 0 ? fixed : width) * sizeof(double));
+  }
+}
+
 inline mf::Batch columns_of(mf::BatchView rows, Index first, Index count) {
-  if (count > 16) return rows.middleCols(first, count);
-  // Short rows copy much faster down the columns.
   mf::Batch own(rows.rows(), count);
-  for (Index j = 0; j < count; ++j) own.col(j) = rows.col(first + j);
+  copy_rows(rows.rows(), count, rows.data() + first, rows.cols(), own.data(), count);
   return own;
+}
+
+inline void set_columns(mf::BatchSpan rows, Index first, const mf::Batch& own) {
+  copy_rows(rows.rows(), own.cols(), own.data(), own.cols(), rows.data() + first, rows.cols());
 }
 
 // Runs work, and names the factor in its errors.

@@ -92,7 +92,7 @@ class Product {
   void log_all(VectorView x, BatchView points, BatchSpan tangents) const {
     for (const Factor& f : factors_) {
       const Batch own = columns_of(points, f.offset, f.space.size());
-      parts(f, tangents) = f.space.logs(part(f, x), as_batch(own));
+      set_columns(tangents, f.offset, f.space.logs(part(f, x), as_batch(own)));
     }
   }
 
@@ -118,7 +118,7 @@ class Product {
       const Batch given = columns_of(rows, f.column, f.columns());
       Batch own(rows.rows(), f.space.size());
       f.space.read_all(as_batch(given), span_of(own));
-      parts(f, points) = own;
+      set_columns(points, f.offset, own);
     });
   }
 

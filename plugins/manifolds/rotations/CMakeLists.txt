@@ -1,1 +1,1 @@
-manifork_add_plugin(rotations SOURCES rotations.cpp)
+manifork_add_plugin(rotations VECTORISED SOURCES rotations.cpp LIBRARIES manifork_highway)

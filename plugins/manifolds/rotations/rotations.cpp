@@ -2,14 +2,15 @@
 // Frobenius product, so that a turn in one plane is as long as its angle.
 #include <numbers>
 
+#include "in_lanes.hpp"
 #include "manifork/skew.hpp"
+#include "manifork/tiles.hpp"
 #include "manifork/wrapped_normal.hpp"
 #include "three.hpp"
 
 namespace rotations {
 namespace {
 
-using namespace mf;
 using std::numbers::sqrt2;
 
 class Rotations {
@@ -41,6 +42,9 @@ class Rotations {
             .injectivity_radius = std::numbers::pi,
             .row = quaternions_ ? Shape(4) : Shape(n_, n_)};
   }
+
+  // SO(3) is a sphere of radius 2 with opposite points as one, and SO(2) a circle.
+  double sectional_curvature() const { return n_ <= 3 ? 0.25 : unknown; }
 
   void check(VectorView point) const { from_matrix(point); }
 
@@ -80,8 +84,13 @@ class Rotations {
     return flatten(polar_factor(times(matrix(x), skew_exp(velocity(x, v)))));
   }
 
-  Vector log(VectorView x, VectorView y) const { return tangent(x, body_log(x, y)); }
-  double distance(VectorView x, VectorView y) const { return body_log(x, y).norm() / sqrt2; }
+  void log_all(VectorView x, BatchView points, BatchSpan tangents) const {
+    logs_at(x).write(points, tangents);
+  }
+
+  void distance_all(VectorView x, BatchView points, VectorSpan distances) const {
+    logs_at(x).measure(points, distances);
+  }
 
   // Parallel transport: X W -> X H W H, where H turns half way from X to Y.
   void transport_all(VectorView x, VectorView y, BatchSpan tangents) const {
@@ -92,16 +101,19 @@ class Rotations {
   }
 
   void read_all(BatchView rows, BatchSpan points) const {
-    for (Index i = 0; i < rows.rows(); ++i) {
-      at_row(i, [&] {
-        if (quaternions_) {
-          Matrix3::Map(&points(i, 0)) = from_quaternion(unit_quaternion(row_of(rows, i).data()));
-        } else if (n_ != 3 ||
-                   !read_nearly_exact(Matrix3View(row_of(rows, i).data()), &points(i, 0))) {
-          points.row(i) = from_matrix(row_of(rows, i));
-        }
-      });
+    if (quaternions_) {
+      lanes::read_rows(
+          rows, points, [&](Pack* q) { return from_quaternions(q); },
+          [&](VectorView row) { return flatten(from_quaternion(unit_quaternion(row.data()))); });
+      return;
     }
+    const auto together = [&](Pack* y) {
+      return with_side([&](auto n) {
+        const lanes::Mask orthogonal = lanes::Frames(y, n, n).check_and_orthonormalise();
+        return orthogonal && keep_orientation(y, n);
+      });
+    };
+    lanes::read_rows(rows, points, together, [&](VectorView row) { return from_matrix(row); });
   }
 
   Vector write(VectorView point) const {
@@ -112,26 +124,16 @@ class Rotations {
 
   // The scale makes the embedding keep lengths.
   Index embedding_size() const { return n_ * n_; }
-  static Vector embed(VectorView point) { return point / sqrt2; }
+  static void embed_all(BatchView points, BatchSpan images) { images = points * (1 / sqrt2); }
   Vector nearest(VectorView image) const { return project(image); }
   Vector pull_back(VectorView x, VectorView v) const { return sqrt2 * project_tangent(x, v); }
 
   static void add_images(BatchView points, const double* weights, VectorSpan sum) {
-    for (Index i = 0; i < points.rows(); ++i) {
-      sum += (weights != nullptr ? weights[i] : 1) / sqrt2 * row_of(points, i);
-    }
+    sum += simd::weighted_sum(points, weights) / sqrt2;
   }
 
   mf_curvature add_logs(VectorView x, BatchView points, const Weigh& weigh, VectorSpan sum) const {
-    Vector turns = Vector::Zero(n_ == 3 ? 3 : n_ * n_);
-    const auto log_of = [&](VectorView y, VectorSpan log) {
-      if (n_ == 3) return rotation_vector(Matrix3View(x.data()), Matrix3View(y.data()), log);
-      log = flatten(body_log(x, y));
-      return describe(matrix(log));
-    };
-    const mf_curvature total = sum_logs(points, weigh, {turns.data(), turns.size()}, log_of);
-    sum += tangent(x, n_ == 3 ? Matrix(hat(turns)) : Matrix(matrix(turns)));
-    return total;
+    return logs_at(x).add(points, weigh, sum);
   }
 
  private:
@@ -155,21 +157,38 @@ class Rotations {
     return rotation_log(relative);
   }
 
-  // The log has the eigenvalues i a_k, with both signs of each angle. The Hessian has t cot t for
-  // t = |a_k + a_l| / 2 over the pairs k < l.
-  LogTerm describe(const MatrixView& log) const {
-    Vector angles = Spectrum(transposed_times(log, log)).values.cwiseAbs().cwiseSqrt();
-    std::sort(angles.begin(), angles.end(), std::greater<>());
-    LogTerm term{log.norm() / sqrt2, 0, 1};
-    for (Index k = 0; k < n_; ++k) {
-      if (k % 2 == 1) angles[k] *= -1;
-      for (Index l = 0; l < k; ++l) {
-        const double half_sum = std::min(std::abs(angles[k] + angles[l]) / 2, std::numbers::pi);
-        term.mean_curvature += t_cot_t(half_sum) / static_cast<double>(info().dimension);
-        term.least_curvature = std::min(term.least_curvature, t_cot_t(half_sum));
+  template <class Work>
+  std::invoke_result_t<Work, Index> with_side(Work work) const {
+    return lanes::with_size<2, 3, 4>(n_, work);
+  }
+
+  lanes::Logs logs_at(const VectorView& x) const {
+    const auto together = [&](Pack* y) {
+      return with_side([&](auto n) { return logs_in_lanes(x.data(), n, y); });
+    };
+    const auto alone = [&](VectorView y, VectorSpan tangent_out) {
+      if (n_ == 3) {
+        Vector3d turn;
+        const LogTerm term =
+            rotation_vector(Matrix3View(x.data()), Matrix3View(y.data()), {turn.data(), 3});
+        Matrix3::Map(tangent_out.data()) = Matrix3View(x.data()) * hat(turn);
+        return term;
       }
-    }
-    return term;
+      const Matrix log = body_log(x, y);
+      tangent_out = tangent(x, log);
+      const Matrix squares = times(log, log);
+      return describe(n_, log.squaredNorm(), squares.squaredNorm(),
+                      times(squares, squares).squaredNorm());
+    };
+    return {together, alone};
+  }
+
+  lanes::Mask from_quaternions(Pack* q) const {
+    const Pack length = sqrt(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3]);
+    std::ranges::copy(scalar_last_ ? rotation_entries(q[3], q[0], q[1], q[2])
+                                   : rotation_entries(q[0], q[1], q[2], q[3]),
+                      q);
+    return abs(length - 1) < file_rounding;
   }
 
   Vector4d unit_quaternion(const double* row) const {
@@ -178,15 +197,6 @@ class Rotations {
       throw bad_input("expected a quaternion of length 1, found length ", q.norm());
     }
     return q;
-  }
-
-  // One Newton step towards the nearest rotation is enough for most files.
-  static bool read_nearly_exact(Matrix3View given, double* point) {
-    const Matrix3 defect = given.transpose() * given - Matrix3::Identity();
-    if (!(defect.squaredNorm() < 1e-16 && rotations::determinant(given) > 0)) return false;
-    Matrix3::Map(point) = given;
-    if (defect.norm() > 4 * epsilon) Matrix3::Map(point) -= given * defect / 2;
-    return true;
   }
 
   Vector from_matrix(VectorView row) const {

@@ -14,10 +14,6 @@ using Matrix3View = Eigen::Map<const Matrix3>;
 using Eigen::Vector3d;
 using Eigen::Vector4d;
 
-inline double determinant(const Matrix3& a) {
-  return a.row(0).dot(hat(a.row(1)) * a.row(2).transpose());
-}
-
 // Writes the angle times the axis of X^T Y = cos t I + sin t hat(axis) + (1 - cos t) axis axis^T.
 // The Hessian has the eigenvalue 1 along it, and (t / 2) cot(t / 2) across.
 inline mf::LogTerm rotation_vector(Matrix3View x, Matrix3View y, mf::VectorSpan log) {

@@ -13,6 +13,7 @@
 #include <memory>
 
 #include "manifork/decompositions.hpp"
+#include "manifork/log_sum.hpp"
 
 namespace spd {
 
@@ -119,12 +120,26 @@ struct Frame {
   // The squared distance over which X changes by about its own size.
   double squared_unit() const { return metric == Metric::bures ? point.trace() : 1; }
 
-  // A lower bound on the Hessian of d^2 / 2 at a distance d. For Bures's metric it is 1 less
-  // d^2 / (2 s), where s is the least singular value of L_X^T L_Y; far away that says nothing.
-  double least_curvature(double distance) const {
-    if (metric != Metric::bures) return 1;
-    const double ratio = distance / least_root;
-    return ratio < 0.7 ? 1 - ratio * ratio / (2 * (1 - ratio)) : mf::unknown;
+  // From a log's squared length and the trace of its coordinates.
+  template <class Real>
+  mf::LogTermOf<Real> describe(const Real& square, const Real& trace) const {
+    using mf::choose;
+    using std::abs;
+    using std::sqrt;
+    const Real distance = sqrt(square);
+    if (metric == Metric::bures) {
+      // The Hessian is at least 1 less d^2 / (2 s), where s is the least singular value of
+      // L_X^T L_Y; far away that says nothing.
+      const Real ratio = distance / least_root;
+      return {distance, 1,
+              choose(ratio < 0.7, 1 - ratio * ratio / (2 - 2 * ratio), Real(mf::unknown))};
+    }
+    if (metric == Metric::log_euclidean || point.rows() == 1) return {distance, 1, 1};
+    // The Hessian has the eigenvalue 1 n times, and t coth t for half the gap t of each two of the
+    // log's eigenvalues. That is near sqrt(1 + 2 t^2 / 3), and traces give the mean of t^2.
+    const auto n = static_cast<double>(point.rows());
+    const Real across = sqrt(1 + abs(n * square - trace * trace) * (1 / (3 * n * (n - 1))));
+    return {distance, (2 + (n - 1) * across) * (1 / (n + 1)), 1};
   }
 
  private:

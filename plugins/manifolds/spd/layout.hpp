@@ -66,17 +66,26 @@ class Layout {
   mf::Shape row_shape() const { return shape_for(name_, side_); }
   bool rows_are_points() const { return full_ && shrinkage_ == 0; }
 
-  // Does not check. Differences between the triangles stay, for the check to see.
-  void expand(const double* row, mf::BatchSpan matrix) const {
-    if (full_) matrix = mf::BatchView(row, side_, side_);
-    for (Index i = 0; i < side_ && !full_; ++i) {
-      matrix(i, i) = 1;
-      for (Index j = i + skipped_; j < side_; ++j) matrix(i, j) = matrix(j, i) = *row++;
+  // In place, for doubles or packs. Differences between the triangles stay, for the check to see.
+  template <class Real>
+  void expand(Real* matrix) const {
+    const auto at = [=, n = side_](Index i, Index j) -> Real& { return matrix[i * n + j]; };
+    if (!full_) {
+      // From the end, since each number moves towards it.
+      const Real* given = matrix + (side_ - skipped_) * (side_ - skipped_ + 1) / 2;
+      for (Index i = side_ - 1; i >= 0; --i) {
+        for (Index j = side_ - 1; j >= i + skipped_; --j) at(i, j) = *--given;
+      }
+      for (Index i = 0; i < side_; ++i) {
+        if (skipped_ == 1) at(i, i) = 1;
+        for (Index j = 0; j < i; ++j) at(i, j) = at(j, i);
+      }
     }
     if (shrinkage_ == 0) return;
-    const double mean_eigenvalue = matrix.trace() / static_cast<double>(side_);
-    matrix *= 1 - shrinkage_;
-    matrix.diagonal().array() += shrinkage_ * mean_eigenvalue;
+    Real trace = 0;
+    for (Index i = 0; i < side_; ++i) trace += at(i, i);
+    for (Index k = 0; k < side_ * side_; ++k) matrix[k] = (1 - shrinkage_) * matrix[k];
+    for (Index i = 0; i < side_; ++i) at(i, i) += shrinkage_ * (trace / static_cast<double>(side_));
   }
 
   Vector write(const MatrixView& matrix) const {

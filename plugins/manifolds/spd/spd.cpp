@@ -1,6 +1,5 @@
 // Symmetric positive definite matrices. Points and tangents are whole n x n matrices.
-#include "fused.hpp"
-#include "manifork/log_sum.hpp"
+#include "in_lanes.hpp"
 #include "manifork/wrapped_normal.hpp"
 
 namespace spd {
@@ -12,8 +11,6 @@ Metric metric_named(const std::string& name) {
   if (name == "affine") return Metric::affine;
   return name == "bures" ? Metric::bures : Metric::log_euclidean;
 }
-
-Matrix from_lower(const Matrix& lower) { return lower.selfadjointView<Eigen::Lower>(); }
 
 class Spd {
  public:
@@ -90,21 +87,11 @@ class Spd {
   }
 
   void log_all(VectorView x, BatchView points, BatchSpan tangents) const {
-    const auto at = frame(x);
-    for_each_run(points, n_, [&](auto& run) {
-      run.take_logs(*at);
-      for (Index i = 0; i < run.count(); ++i) {
-        tangents.row(run.first() + i) = flatten(at->tangent(run.log_of(i)));
-      }
-    });
+    logs_in(*frame(x), true).write(points, tangents);
   }
 
   void distance_all(VectorView x, BatchView points, VectorSpan distances) const {
-    const auto at = frame(x);
-    for_each_run(points, n_, [&](auto& run) {
-      run.take_logs(*at);
-      std::copy_n(run.distances().numbers().data(), run.count(), &distances[run.first()]);
-    });
+    logs_in(*frame(x)).measure(points, distances);
   }
 
   void transport_all(VectorView x, VectorView y, BatchSpan tangents) const {
@@ -117,13 +104,16 @@ class Spd {
   }
 
   void read_all(BatchView rows, BatchSpan points) const {
-    for (Index i = 0; i < rows.rows(); ++i)
-      layout_.expand(row_of(rows, i).data(), {&points(i, 0), n_, n_});
-    check_all({points.data(), points.rows(), points.cols()});
-    for (Index i = 0; i < rows.rows(); ++i) {
-      BatchSpan point(&points(i, 0), n_, n_);
-      if (point != point.transpose()) point = symmetric_part(point);
-    }
+    const auto together = [&](Pack* y) {
+      layout_.expand(y);
+      return are_points(y);
+    };
+    lanes::read_rows(rows, points, together, [&](VectorView row) {
+      Matrix given(n_, n_);
+      std::ranges::copy(row, given.data());
+      layout_.expand(given.data());
+      return flatten(checked(given));
+    });
   }
 
   Vector write(VectorView point) const { return layout_.write(matrix(point)); }
@@ -133,32 +123,16 @@ class Spd {
   Vector centroid(VectorView mean) const { return project(mean); }
 
   void add_to_centroid(BatchView points, const double* weights, VectorSpan sum) const {
-    Matrix lower = Matrix::Zero(n_, n_);
-    for_each_run(points, n_, [&]<class Run>(const Run& run) {
-      typename Run::Pack::Numbers weight{};
-      for (Index i = 0; i < run.count(); ++i) {
-        weight[i] = weights != nullptr ? weights[run.first() + i] : 1;
-      }
-      run.add_matrices(Run::Pack::load(weight.data()), lower);
-    });
-    sum += flatten(from_lower(lower));
+    after_check([]<class Real>(Real* /*y*/) {
+      return LogTermOf<Real>{0, 0, 0};
+    }).add(points, weights, sum);
   }
 
   mf_curvature add_logs(VectorView x, BatchView points, const Weigh& weigh, VectorSpan sum) const {
     const auto at = frame(x);
-    Matrix lower = Matrix::Zero(n_, n_);
-    mf_curvature total{0, 0};
-    for_each_run(points, n_, [&]<class Run>(Run& run) {
-      run.take_logs(*at);
-      typename Run::Pack::Numbers weight{};
-      const auto distances = run.distances().numbers();
-      weigh(run.first(), run.count(), distances.data(), weight.data());
-      const auto coefficients = Run::Pack::load(weight.data());
-      run.add_logs(coefficients, lower);
-      total.mean += (coefficients * run.mean_curvatures()).sum();
-      total.least += coefficients.sum() * at->least_curvature(std::ranges::max(distances));
-    });
-    sum += flatten(at->tangent(from_lower(lower)));
+    Matrix coordinates = Matrix::Zero(n_, n_);
+    const mf_curvature total = logs_in(*at).add(points, weigh, {coordinates.data(), n_ * n_});
+    sum += flatten(at->tangent(coordinates));
     return total;
   }
 
@@ -166,14 +140,19 @@ class Spd {
   // curvature depends on the units: near Y it is |V|^2 over V's squared length, here for V = X.
   mf_curvature add_chords(VectorView x, BatchView points, const Weigh& weigh,
                           VectorSpan sum) const {
-    check_all(points);
     const double curvature = x.squaredNorm() / inner(x, x, x);
     Vector chords = Vector::Zero(x.size());
-    const mf_curvature total = sum_logs(points, weigh, {chords.data(), chords.size()},
-                                        [&](VectorView y, VectorSpan chord) {
-                                          chord = y - x;
-                                          return LogTerm{chord.norm(), curvature, unknown};
-                                        });
+    const auto subtract = [&]<class Real>(Real* y) {
+      using std::sqrt;
+      Real square = 0;
+      for (Index k = 0; k < x.size(); ++k) {
+        y[k] -= x[k];
+        square += y[k] * y[k];
+      }
+      return LogTermOf<Real>{sqrt(square), curvature, unknown};
+    };
+    const mf_curvature total =
+        after_check(subtract).add(points, weigh, {chords.data(), chords.size()});
     sum += riemannian_gradient(x, chords);
     return total;
   }
@@ -184,8 +163,44 @@ class Spd {
   BatchView matrix(const VectorView& flat) const { return as_matrix(flat, n_); }
   std::shared_ptr<const Frame> frame(VectorView x) const { return Frame::at(metric_, matrix(x)); }
 
-  void check_all(BatchView points) const {
-    for_each_run(points, n_, [](const auto& /*run*/) {});
+  template <class Work>
+  std::invoke_result_t<Work, Index> with_side(Work work) const {
+    return lanes::with_size<2, 3>(n_, work);
+  }
+
+  lanes::Mask are_points(Pack* y) const {
+    return with_side([&](auto n) { return check_in_lanes(y, n); });
+  }
+
+  // A pass that checks each row, and then applies a formula for doubles and packs.
+  template <class Formula>
+  lanes::Logs after_check(Formula formula) const {
+    const auto together = [=, this](Pack* y) {
+      const lanes::Mask sound = are_points(y);
+      LogTermOf<Pack> terms = formula(y);
+      terms.distance = choose(sound, terms.distance, unknown);
+      return terms;
+    };
+    return {together, [=, this](VectorView y, VectorSpan term) {
+              term = flatten(checked(matrix(y)));
+              return formula(term.data());
+            }};
+  }
+
+  // In the frame's coordinates, or as tangents.
+  lanes::Logs logs_in(const Frame& at, bool as_tangents = false) const {
+    const auto together = [&at, as_tangents, this](Pack* y) {
+      return with_side([&](auto n) {
+        const LogTermOf<Pack> terms = logs_in_lanes(at, y, n);
+        if (as_tangents) to_tangents(at, y, n);
+        return terms;
+      });
+    };
+    return {together, [&at, as_tangents, this](VectorView y, VectorSpan log) {
+              const Matrix s = at.log(checked(matrix(y)));
+              log = flatten(as_tangents ? at.tangent(s) : s);
+              return at.describe(at.inner(s, s), s.trace());
+            }};
   }
 
   // Parallel transport: V -> E V E^T with E = (Y X^-1)^(1/2).

@@ -1,1 +1,1 @@
-manifork_add_plugin(stiefel SOURCES stiefel.cpp)
+manifork_add_plugin(stiefel VECTORISED SOURCES stiefel.cpp LIBRARIES manifork_highway)

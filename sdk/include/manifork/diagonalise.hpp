@@ -1,7 +1,7 @@
 // Eigenvalues and eigenvectors of a symmetric matrix, on raw arrays.
 //
 // Nothing branches on a single number, so Real may be a double or a simd::Pack that holds the same
-// entry of many matrices.
+// entry of many matrices. The side n is an integer, or a std::integral_constant.
 #pragma once
 
 #include <algorithm>
@@ -20,8 +20,8 @@ namespace detail {
 inline constexpr double vanishing_square = 1e-200;
 
 // Reflects the leading i x i block by I - beta u u^T, where u is row i.
-template <class Real>
-void reflect_block(Index n, Index i, Real beta, Real* a, Real* __restrict p) {
+template <class Side, class Real>
+void reflect_block(Side n, Index i, Real beta, Real* a, Real* __restrict p) {
   const Real* u = a + i * n;
   for (Index j = 0; j < i; ++j) {
     const Real* row = a + j * n;
@@ -46,8 +46,8 @@ void reflect_block(Index n, Index i, Real beta, Real* a, Real* __restrict p) {
 }
 
 // Householder's reduction A = Z^T T Z. T has the diagonal d and the off-diagonal e; Z replaces A.
-template <class Real>
-void tridiagonalise(Index n, Real* a, Real* d, Real* e) {
+template <class Side, class Real>
+void tridiagonalise(Side n, Real* a, Real* d, Real* e) {
   using std::sqrt;
   for (Index i = n - 1; i >= 2; --i) {
     Real* u = a + i * n;
@@ -80,8 +80,8 @@ void tridiagonalise(Index n, Real* a, Real* d, Real* e) {
 
 // One QL step on the rows from `top` on, with Wilkinson's shift. The shift is explicit, because an
 // implicit one is lost at a zero of e, which differs from lane to lane.
-template <class Real>
-void ql_step(Index n, Index top, Real* z, Real* d, Real* e) {
+template <class Side, class Real>
+void ql_step(Side n, Index top, Real* z, Real* d, Real* e) {
   using std::sqrt;
   const Real half_gap = (d[top + 1] - d[top]) * Real(0.5);
   const Real coupling = e[top] * e[top];
@@ -119,8 +119,8 @@ void ql_step(Index n, Index top, Real* z, Real* d, Real* e) {
 
 // Reads the lower triangle of the n x n matrix `a`, and leaves an eigenvector in each row. The
 // values are in no order, and exact to rounding of the largest. `scratch` holds n numbers.
-template <class Real>
-void diagonalise(Index n, Real* a, Real* values, Real* scratch) {
+template <class Side, class Real>
+void diagonalise(Side n, Real* a, Real* values, Real* scratch) {
   using std::abs;
   using std::max;
   Real scale(std::numeric_limits<double>::min());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <numbers>
 
 #include "manifork/decompositions.hpp"
 #include "manifork/export/manifold.hpp"
@@ -13,6 +14,16 @@ inline double sinc(double t) { return t == 0 ? 1 : std::sin(t) / t; }
 // Across a geodesic of length d in a plane of curvature K > 0, the Hessian of d^2 / 2 has the
 // eigenvalue t cot t, where t = d sqrt K.
 inline double t_cot_t(double t) { return t == 0 ? 1 : t / std::tan(t); }
+
+// At most t cot t, and within 0.003 of it up to a right angle: the pole at pi, and a chord above
+// the sum of the other partial fractions. Beyond pi it stays hugely negative.
+template <class Real>
+Real t_cot_t_floor(const Real& t) {
+  using std::min;
+  constexpr double pole = std::numbers::pi * std::numbers::pi;
+  const Real square = min(t * t, Real(pole - 1e-9));
+  return 1 - 2 * square * (1 / (pole - square) + 0.065346 + 0.001079 * square);
+}
 
 // The shape of a point with orthonormal columns, from that of a row and the option `rank`.
 inline Shape frame_shape(const Context& context, const Shape& row) {

@@ -9,11 +9,14 @@
 namespace mf {
 
 // What the log of a point tells besides itself. The curvatures are those of mf_curvature.
-struct LogTerm {
-  double distance;
-  double mean_curvature;
-  double least_curvature;
+template <class Real>
+struct LogTermOf {
+  Real distance;
+  Real mean_curvature;
+  Real least_curvature;
 };
+
+using LogTerm = LogTermOf<double>;
 
 // log_of(point, VectorSpan log) writes the log, in any coordinates as long as `sum`, and returns
 // its LogTerm.

@@ -14,6 +14,13 @@ Json mean_job(const Json& space, const std::string& rows) {
 
 Vector mean(const Json& job) { return numbers(run(job)["estimate"]); }
 
+// Q^T diag(values) Q
+Vector with_spectrum(const Vector& axes, const Vector& values) {
+  const mf::BatchView q(axes.data(), values.size(), values.size());
+  const Batch matrix = q.transpose().lazyProduct(Batch(values.asDiagonal() * q));
+  return mf::view(matrix.data(), matrix.size());
+}
+
 TEST(Spd, TwoMatricesMeetAtTheirMidpoint) {
   const Vector midpoint{
       {2.0485900789263356, 0.6401843996644798, 0.6401843996644798, 1.6644794391276476}};
@@ -112,6 +119,31 @@ TEST(Spd, CorrelationsOfTwoVariablesAverageAsFisherDoes) {
   EXPECT_NEAR(found[0], std::tanh((std::atanh(0.9) + std::atanh(-0.2)) / 2), 1e-9);
 }
 
+// A narrow spectrum takes its log by quadrature, and a wide one by eigenvectors.
+TEST(Spd, SmallMatricesInLanesMatchKnownSpectraOfEveryWidthAndSize) {
+  for (const Index n : {3, 4, 5, 8, 11}) {
+    const mf::Manifold space = manifold("spd", mf::Shape(n, n));
+    const mf::Manifold turns = manifold("rotations", mf::Shape(n, n));
+    const Batch identity = Batch::Identity(n, n);
+    for (const double width : {1e-3, 0.3, 1.0, 2.0, 3.0, 4.0}) {
+      Batch points(16, n * n);
+      Batch logs(16, n * n);
+      for (Index i = 0; i < points.rows(); ++i) {
+        const double offset = i == 3 ? -300 : i == 4 ? 300 : 0;
+        const Vector values = width * (2 * mf::Random(i).uniform(n).array() - 1) + offset;
+        points.row(i) = with_spectrum(turns.random_point(i), values.array().exp());
+        logs.row(i) = with_spectrum(turns.random_point(i), values);
+      }
+      const Batch found = space.logs(mf::view(identity.data(), n * n), mf::as_batch(points));
+      for (Index i = 0; i < points.rows(); ++i) {
+        EXPECT_LT(gap(found.row(i), logs.row(i)),
+                  4e-15 * (std::exp(2 * width) + logs.row(i).norm()))
+            << n << " " << width << " " << i;
+      }
+    }
+  }
+}
+
 TEST(Spd, LargeMatricesInLanesMatchKnownSpectra) {
   constexpr Index n = 33;
   const mf::Manifold space = manifold("spd", mf::Shape(n, n));
@@ -123,12 +155,8 @@ TEST(Spd, LargeMatricesInLanesMatchKnownSpectra) {
     // Repeated eigenvalues, and matrices that are already diagonal, split the iteration.
     const Vector values = mf::Random(i).normal(n).array().round();
     const Vector turn = i % 3 == 0 ? mf::view(identity.data(), n * n) : turns.random_point(i);
-    const mf::BatchView q(turn.data(), n, n);
-    const auto with_values = [&](const Vector& diagonal, double* out) {
-      mf::BatchSpan(out, n, n) = q.transpose().lazyProduct(Batch(diagonal.asDiagonal() * q));
-    };
-    with_values(values.array().exp(), &points(i, 0));
-    with_values(values, &logs(i, 0));
+    points.row(i) = with_spectrum(turn, values.array().exp());
+    logs.row(i) = with_spectrum(turn, values);
   }
   const Batch found = space.logs(mf::view(identity.data(), n * n), mf::as_batch(points));
   EXPECT_LT(gap(mf::view(found.data(), found.size()), mf::view(logs.data(), logs.size())), 1e-12);
