@@ -1,6 +1,7 @@
 // Bandwidth selectors. Each column gets its own bandwidth, from its own distribution.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "bins.hpp"
@@ -79,6 +80,10 @@ class Selector {
   // `bins` is the total of bin() over the surveyed rows.
   Vector select(const mf::Survey& survey, const Vector& bins) const {
     const double n = survey.summary().effective_count();
+    std::vector<std::optional<Histogram>> histograms(needs_bins() ? survey.width() : 0);
+    mf::parallel_for(std::ssize(histograms), [&](Index j) {
+      histograms[j].emplace(bins.segment(j * Nodes::message_size, Nodes::message_size), n);
+    });
     Vector bandwidth(survey.width());
     for (Index j = 0; j < survey.width(); ++j) {
       if (name_ == "scott") {
@@ -87,8 +92,7 @@ class Selector {
         bandwidth[j] =
             survey.summary().unbiased_deviation()[j] * kernel_.normal_bandwidth(n, survey.width());
       } else {
-        const Histogram histogram(bins.segment(j * Nodes::message_size, Nodes::message_size), n);
-        bandwidth[j] = from_histogram(histogram, survey, j);
+        bandwidth[j] = from_histogram(*histograms[j], survey, j);
       }
     }
     return bandwidth;

@@ -53,10 +53,13 @@ class Histogram {
  public:
   Histogram(mf::VectorView message, double count)
       : shares_(message / message.sum()), pairs_(Vector::Zero(Nodes::count)), count_(count) {
-    for (Index node = 0; node < Nodes::count; ++node) {
-      if (shares_[1 + node] == 0) continue;
-      const Index rest = Nodes::count - node;
-      pairs_.head(rest) += shares_[1 + node] * shares_.segment(1 + node, rest);
+    Index first = 1;
+    Index end = 1 + Nodes::count;
+    while (first < end && shares_[first] == 0) ++first;
+    while (first < end && shares_[end - 1] == 0) --end;
+    for (Index lag = 0; lag < end - first; ++lag) {
+      const Index overlap = end - first - lag;
+      pairs_[lag] = shares_.segment(first, overlap).dot(shares_.segment(first + lag, overlap));
     }
     pairs_.tail(Nodes::count - 1) *= 2;
     // A row beyond the nodes is paired with itself alone.

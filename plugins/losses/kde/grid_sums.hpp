@@ -46,8 +46,8 @@ class GridSums {
       product[0] = weights != nullptr ? weights[i] : 1;
       for (Index j = first, length = 1; j < last; ++j, length *= size_) {
         for (Index k = 0; k < size_; k += lane_count) {
-          const Lanes square = kernel_.square(load(&ticks_(j, k)) - all(values(i, j)), j);
-          store(times_exp(kernel_.polynomial(square), square * all(-0.5)), &along[k]);
+          const Lanes u = kernel_.scaled(load(&ticks_(j, k)) - all(values(i, j)), j);
+          store(times_exp(kernel_.polynomial(u * u), u * u * all(-0.5)), &along[k]);
         }
         for (Index k = length - 1; k >= 0; --k) {
           const double factor = product[k];

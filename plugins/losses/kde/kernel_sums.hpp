@@ -51,10 +51,8 @@ class ScaledKernel {
     return bandwidth_[axis] * std::sqrt(2 * std::max(log_height_ - least_exponent, 0.0) + 1);
   }
 
-  // u^2
-  HWY_INLINE Lanes square(Lanes gap, Index axis) const {
-    const Lanes u = gap * mf::simd::all(inverse_bandwidth_[axis]);
-    return u * u;
+  HWY_INLINE Lanes scaled(Lanes gap, Index axis) const {
+    return gap * mf::simd::all(inverse_bandwidth_[axis]);
   }
 
   HWY_INLINE Lanes polynomial(Lanes square) const {
@@ -81,15 +79,13 @@ class KernelSums {
   // One sum for each of the points.
   Vector over(const mf::Rows& rows) const {
     return rows.sum(points_.rows(), [&](const mf::Block& block, mf::VectorSpan sums) {
-      const mf::Batch columns = columns_of(block);
-      const auto add = [&](Index first, Index last, const mf::VectorSpan& /*none*/) {
-        for (Index k = first; k < last; ++k) {
-          const double* point = mf::row_of(points_, k).data();
-          sums[k] += kernel_.unscaled().order() == 2 ? at<false>(columns, block.count(), point)
-                                                     : at<true>(columns, block.count(), point);
-        }
-      };
-      mf::parallel_sum(points_.rows(), points_a_task, 0, add);
+      // As many rows at a time as stay in the level 1 cache for all the points.
+      const Index step = std::max<Index>(4096 / (rows.width() + 1) / run, 1) * run;
+      for (Index first = 0; first < block.count(); first += step) {
+        add({0, mf::middle_rows(block.values, first, std::min(step, block.count() - first)),
+             block.weights != nullptr ? block.weights + first : nullptr},
+            sums);
+      }
     });
   }
 
@@ -100,6 +96,18 @@ class KernelSums {
 
   // Each point then visits only the rows within its reach.
   bool sorts() const { return points_.cols() == 1 && points_.rows() >= 128; }
+
+  void add(const mf::Block& block, mf::VectorSpan sums) const {
+    const mf::Batch columns = columns_of(block);
+    const auto add_points = [&](Index first, Index last, const mf::VectorSpan& /*none*/) {
+      for (Index k = first; k < last; ++k) {
+        const double* point = mf::row_of(points_, k).data();
+        sums[k] += kernel_.unscaled().order() == 2 ? at<false>(columns, block.count(), point)
+                                                   : at<true>(columns, block.count(), point);
+      }
+    };
+    mf::parallel_sum(points_.rows(), points_a_task, 0, add_points);
+  }
 
   // A row for each column, then the weights, and at the end a run of rows of no weight.
   mf::Batch columns_of(const mf::Block& block) const {
@@ -127,23 +135,24 @@ class KernelSums {
     }
     Lanes sum = all(0);
     for (Index i = first; i < count; i += run) {
-      Lanes exponents[together];
+      Lanes squares[together];
       Lanes factors[together];
       for (Index v = 0; v < together; ++v) {
-        exponents[v] = all(kernel_.log_height());
+        squares[v] = all(0);
         factors[v] = load(&columns(width, i + v * lane_count));
       }
       for (Index j = 0; j < width; ++j) {
 #pragma GCC unroll 4
         for (Index v = 0; v < together; ++v) {
-          const Lanes square =
-              kernel_.square(load(&columns(j, i + v * lane_count)) - all(point[j]), j);
-          exponents[v] = hn::MulAdd(square, all(-0.5), exponents[v]);
-          if constexpr (higher_order) factors[v] *= kernel_.polynomial(square);
+          const Lanes u = kernel_.scaled(load(&columns(j, i + v * lane_count)) - all(point[j]), j);
+          squares[v] = hn::MulAdd(u, u, squares[v]);
+          if constexpr (higher_order) factors[v] *= kernel_.polynomial(u * u);
         }
       }
 #pragma GCC unroll 4
-      for (Index v = 0; v < together; ++v) sum += times_exp(factors[v], exponents[v]);
+      for (Index v = 0; v < together; ++v) {
+        sum += times_exp(factors[v], hn::MulAdd(squares[v], all(-0.5), all(kernel_.log_height())));
+      }
     }
     return total(sum);
   }
