@@ -84,25 +84,31 @@ inline Operator corrected(Operator base, const KnownSpace& known, const Matrix& 
   };
 }
 
-// Takes the rows into the space, and returns the images of what was new in them.
-inline Matrix extend(KnownSpace& space, const Operator& apply, const Matrix& rows) {
-  // Each row's own size sets what counts as rounding in it.
-  Matrix fresh = mf::scale_rows(rows.rowwise().norm().cwiseMax(1e-300).cwiseInverse(), rows);
-  space.orthonormalise(fresh, nullptr, 1e-14);
-  if (fresh.rows() == 0) return fresh;
-  Matrix images = apply(fresh);
-  space.add(fresh, images);
-  return images;
+// The block Lanczos method: takes in `rows`, then their images, and so on.
+inline void extend(KnownSpace& space, const Operator& apply, Matrix rows, Index blocks) {
+  for (Index block = 0; block < blocks; ++block) {
+    // Each row's own size sets what counts as rounding in it.
+    Matrix fresh = mf::scale_rows(rows.rowwise().norm().cwiseMax(1e-300).cwiseInverse(), rows);
+    space.orthonormalise(fresh, nullptr, 1e-14);
+    if (fresh.rows() == 0) return;
+    rows = apply(fresh);
+    space.add(fresh, rows);
+  }
 }
 
-// The operator's leading vectors, by the block Lanczos method from `start`.
+// The operator's leading vectors, from so many blocks that begin with `start`.
 inline Matrix leading_vectors(const Operator& apply, KnownSpace start, Index blocks) {
   const Index rank = start.basis.rows();
-  Matrix images = start.images;
-  for (Index block = 1; block < blocks && images.rows() > 0; ++block) {
-    images = extend(start, apply, images);
-  }
+  extend(start, apply, start.images, blocks - 1);
   return start.best(rank).basis;
+}
+
+// Goes on towards the leading vectors of C itself, where each product is a pass over the rows. The
+// space keeps the runners-up, from one restart and one call to the next.
+inline Matrix refine(KnownSpace& space, const Operator& covariance, Index rank) {
+  extend(space, covariance, space.images.topRows(rank), 7);
+  space = space.best(4 * rank);
+  return space.basis.topRows(rank);
 }
 
 class CovarianceModel {
@@ -124,6 +130,7 @@ class CovarianceModel {
     ++fresh_starts_;
   }
 
+  Index lessons() const { return lessons_; }
   bool worn_out() const { return fresh_starts_ > 4; }
 
   // Takes in C on the rows of an orthonormal matrix.
@@ -157,13 +164,7 @@ class CovarianceModel {
     const Operator learnt = corrected([this](const Matrix& rows) { return times_sample(rows); },
                                       known_, times_sample(known_.basis));
     const Operator model = corrected(learnt, current, learnt(current.basis));
-    const Index rank = current.basis.rows();
-    if (has_sample()) return leading_vectors(model, current, blocks(rank));
-    // Without a sample the model knows only the best vectors so far and their images.
-    KnownSpace space = current;
-    extend(space, model, known_.best(rank).basis);
-    extend(space, model, space.best(rank).images);
-    return space.best(rank).basis;
+    return leading_vectors(model, current, blocks(current.basis.rows()));
   }
 
  private:

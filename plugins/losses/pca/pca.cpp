@@ -114,7 +114,7 @@ class Pca {
     const Matrix basis = as_rows(point);
     const KnownSpace evaluated{
         basis, mf::times(within(pooled).transpose(), basis) - as_rows(pooled.gradient) / 2};
-    model_.learn(evaluated);
+    if (!exact_) model_.learn(evaluated);
     if (recent_.size() >= 8) recent_.erase(recent_.begin());
     recent_.push_back({point, evaluated, pooled.gradient.norm()});
     if (pooled.value > least_value_ + pooled.value_noise) misled_ = true;
@@ -128,6 +128,15 @@ class Pca {
     recent_ = {Visit(*here)};
     // Slow progress means eigenvalues closer than the sample can tell apart.
     const bool slow = recent_[0].slope > 0.3 * std::exchange(last_slope_, recent_[0].slope);
+    const bool alone = shard.rows.count() == rows_ && !model_.has_sample();
+    if (alone && slow && model_.lessons() > 6 && !exact_) exact_ = recent_[0].known;
+    if (exact_) {
+      // A shard with all the rows needs no model, whose rounding would hold it back.
+      const auto covariance = [&](const Matrix& vectors) {
+        return Matrix(scatter_times(shard.rows, centre_, vectors) / shard.rows.total_weight());
+      };
+      return step_to(point, refine(*exact_, covariance, rank_), step);
+    }
     if ((slow || misled_) && model_.has_sample() && sample_rows_ < shard.rows.count()) {
       resample(shard, 4 * sample_rows_);
     } else if (misled_) {
@@ -144,12 +153,7 @@ class Pca {
       })));
       return MF_PRECONDITIONED;
     }
-
-    const Vector target = mf::flatten(model_.propose(recent_[0].known).transpose());
-    // Beyond the longest step that a solver takes, only the direction matters.
-    step = space_.log(point, target);
-    if (step.norm() < 1) step = space_.inverse_retract(point, target);
-    return MF_WHOLE_STEP;
+    return step_to(point, model_.propose(recent_[0].known), step);
   }
 
   void finish(const Workshop& workshop, VectorView point, const mf::Evaluation& pooled) const {
@@ -199,6 +203,14 @@ class Pca {
     return {pooled.extras.data(), rank_, rank_};
   }
 
+  int32_t step_to(VectorView point, const Matrix& vectors, mf::VectorSpan step) const {
+    const Vector target = mf::flatten(vectors.transpose());
+    // Beyond the longest step that a solver takes, only the direction matters.
+    step = space_.log(point, target);
+    if (step.norm() < 1) step = space_.inverse_retract(point, target);
+    return MF_WHOLE_STEP;
+  }
+
   void resample(const Shard& shard, Index wanted) {
     leading_ = true;
     if (shard.covariance.size() > 0) {
@@ -221,6 +233,7 @@ class Pca {
   // In the process that holds the leading shard.
   bool leading_ = false;
   CovarianceModel model_;
+  std::optional<KnownSpace> exact_;
   Index sample_rows_ = 0;
   std::vector<Visit> recent_;  // Since the last proposal.
   double least_value_ = mf::infinity;

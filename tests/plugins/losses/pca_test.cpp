@@ -87,6 +87,9 @@ TEST(Pca, ConvergesOnNoiseAndOnShardsThatDisagree) {
   expect_components(run(job_for(noise, 4, 10)), centre(noise), 1e-6);
   const Batch wide = normal_rows(150, 700, 4);
   expect_components(run(job_for(wide, 6, 2)), centre(wide), 1e-6);
+  const Json alone = run(job_for(wide, 6, 1));
+  expect_components(alone, centre(wide), 1e-6);
+  EXPECT_LE(alone["rounds"], 20);
   // The leading shard never sees the direction of most variance.
   Batch sites = decaying(4000, 20, 1);
   sites.col(19).head(1000).setZero();
