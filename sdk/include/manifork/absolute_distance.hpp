@@ -34,6 +34,7 @@ class AbsoluteDistances {
     Eigen::Array<double, first_log, 1> own = Eigen::Array<double, first_log, 1>::Zero();
     Index nearest = -1;
     double least = infinity;
+    double nearest_weight = 0;  // With that of its copies.
     Eigen::ArrayXd scratch;
     const auto weigh = [&](Index first, VectorView distances, VectorSpan c) {
       const auto d = distances.array();
@@ -47,10 +48,12 @@ class AbsoluteDistances {
       own[value] += delta_ > 0
                         ? (c.array() * (within.square() * (0.5 / delta_) + (d - within))).sum()
                         : c.dot(distances);
-      if (const double closest = d.minCoeff(); closest < least || closest <= same_point_) {
+      if (const double closest = d.minCoeff(); closest < least * tie || closest <= same_point_) {
         for (Index i = 0; i < c.size(); ++i) {
           if (d[i] <= same_point_ && delta_ == 0) own[coincident] += std::exchange(c[i], 0);
-          if (c[i] > 0 && d[i] < least) std::tie(least, nearest) = std::pair(d[i], first + i);
+          if (!(c[i] > 0 && d[i] < least * tie)) continue;
+          nearest_weight = c[i] + (d[i] * tie < least ? 0 : nearest_weight);
+          if (d[i] < least) std::tie(least, nearest) = std::pair(d[i], first + i);
         }
       }
       if (scratch.size() < c.size()) scratch.resize(c.size());
@@ -64,7 +67,8 @@ class AbsoluteDistances {
     };
     own[mean_curvature] = space_.add_logs(point_, block.values, &sums[first_log], weigh).mean;
     sums.head<first_log>() += own.matrix();
-    if (nearest < 0) return;
+    // One log alone may cost as much as the block's, and serves only if its point stands out.
+    if (nearest < 0 || 8 * nearest_weight < own[by_fourth] * std::pow(least, 4)) return;
     sums.tail(space_.size()) += own[by_fourth] * space_.log(point_, row_of(block.values, nearest));
   }
 
@@ -109,6 +113,8 @@ class AbsoluteDistances {
   }
 
  private:
+  static constexpr double tie = 1 + 1e-6;  // Distances within this ratio may be those of copies.
+
   const Manifold& space_;
   Vector point_;
   double same_point_;  // Distances up to this are rounding.
