@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 
 #include "manifork/host.hpp"
 
@@ -44,6 +45,40 @@ Matrix plain_product(const Left& a, const Right& b) {
   return product;
 }
 
+// A blocked product wastes most of its registers on tall matrices of a few columns. These return
+// false, and do nothing, unless both factors have the same few.
+template <Index n = 4>
+bool narrow_times(const MatrixView& a, const MatrixView& b, double* __restrict product) {
+  if (a.cols() != n || b.cols() != n) {
+    if constexpr (n > 2) return narrow_times<n - 1>(a, b, product);
+    return false;
+  }
+  for (Index i = 0; i < a.rows(); ++i) {
+    for (Index j = 0; j < n; ++j) {
+      double sum = 0;
+      for (Index k = 0; k < n; ++k) sum += a(i, k) * b(k, j);
+      product[i * n + j] = sum;
+    }
+  }
+  return true;
+}
+
+template <Index n = 4>
+bool add_narrow_transposed_times(const MatrixView& a, const MatrixView& b, double* total) {
+  if (a.cols() != n || b.cols() != n) {
+    if constexpr (n > 2) return add_narrow_transposed_times<n - 1>(a, b, total);
+    return false;
+  }
+  std::array<double, n * n> sums{};
+  for (Index k = 0; k < a.rows(); ++k) {
+    for (Index i = 0; i < n; ++i) {
+      for (Index j = 0; j < n; ++j) sums[i * n + j] += a(k, i) * b(k, j);
+    }
+  }
+  for (Index k = 0; k < n * n; ++k) total[k] += sums[k];
+  return true;
+}
+
 // How many rows of a tall product are worth a task.
 inline Index rows_per_task(Index rows, Index work_per_row) {
   return std::max(1'000'000 / work_per_row + 1, rows / 16 + 1);
@@ -56,6 +91,7 @@ inline Matrix times(const MatrixView& a, const MatrixView& b) {
   if (a.rows() * b.size() <= detail::small_product) return detail::plain_product(a, b);
   Matrix product(a.rows(), b.cols());
   const auto fill = [&](Index first, Index last, const VectorSpan& /*sums*/) {
+    if (detail::narrow_times(a.middleRows(first, last - first), b, &product(first, 0))) return;
     product.middleRows(first, last - first).noalias() = a.middleRows(first, last - first) * b;
   };
   const Index grain = detail::rows_per_task(a.rows(), b.size());
@@ -72,8 +108,10 @@ inline Matrix transposed_times(const MatrixView& a, const MatrixView& b) {
   if (a.cols() * b.size() <= detail::small_product) return detail::plain_product(a.transpose(), b);
   Matrix product = Matrix::Zero(a.cols(), b.cols());
   const auto add = [&](Index first, Index last, VectorSpan sums) {
-    BatchSpan(sums.data(), a.cols(), b.cols()).noalias() +=
-        a.middleRows(first, last - first).transpose() * b.middleRows(first, last - first);
+    const MatrixView left = a.middleRows(first, last - first);
+    const MatrixView right = b.middleRows(first, last - first);
+    if (detail::add_narrow_transposed_times(left, right, sums.data())) return;
+    BatchSpan(sums.data(), a.cols(), b.cols()).noalias() += left.transpose() * right;
   };
   VectorSpan total(product.data(), product.size());
   const Index grain = detail::rows_per_task(a.rows(), product.size());
