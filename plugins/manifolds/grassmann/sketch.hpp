@@ -4,8 +4,12 @@
 #include <mutex>
 
 #include "manifork/decompositions.hpp"
+#include "manifork/lanes/squares.hpp"
 
 namespace grassmann {
+
+namespace lanes = mf::lanes;
+using lanes::Pack;
 
 // Nystrom's approximation P G (G^T P G)^+ G^T P is exact where P has no more rank than G has
 // columns: for a few subspaces, and in a small space.
@@ -16,22 +20,26 @@ class Sketch {
 
   mf::Index size() const { return rows_ * width_; }
 
-  // Adds sum_i w_i Y_i Y_i^T G, by two products with the columns of all the Y_i side by side.
+  // Adds sum_i w_i Y_i Y_i^T G.
   void add(mf::BatchView points, const double* weights, mf::VectorSpan sum) const {
-    const mf::Index count = points.rows();
-    mf::Matrix columns(rank_ * count, rows_);
-    for (mf::Index i = 0; i < count; ++i) {
-      const double* y = mf::row_of(points, i).data();
-      for (mf::Index j = 0; j < rank_; ++j) {
-        double* column = &columns(i * rank_ + j, 0);
-        for (mf::Index k = 0; k < rows_; ++k) column[k] = y[k * rank_ + j];
+    const auto weight = [&](mf::Index i) {
+      return i >= points.rows() ? 0 : weights != nullptr ? weights[i] : 1;
+    };
+    if (!lanes::worth_lanes(points)) {
+      for (mf::Index i = 0; i < points.rows(); ++i) {
+        const auto y = mf::as_matrix(mf::row_of(points, i), rank_);
+        sum += weight(i) * mf::flatten(mf::times(y, mf::transposed_times(y, probe())));
       }
+      return;
     }
-    mf::Matrix overlaps = mf::times(columns, probe());
-    for (mf::Index i = 0; weights != nullptr && i < count; ++i) {
-      overlaps.middleRows(i * rank_, rank_) *= weights[i];
+    lanes::Scratch run(points.cols());
+    for (mf::Index first = 0; first < points.rows(); first += Pack::size) {
+      lanes::load_rows(points, first, run.data());
+      Pack::Numbers own;
+      for (mf::Index k = 0; k < Pack::size; ++k) own[k] = weight(first + k);
+      lanes::with_size<2, 3>(rank_,
+                             [&](auto r) { add_run(run.data(), r, Pack::load(own.data()), sum); });
     }
-    mf::BatchSpan(sum.data(), rows_, width_) += mf::transposed_times(columns, overlaps);
   }
 
   mf::Matrix leading_subspace(mf::VectorView mean) const {
@@ -46,6 +54,22 @@ class Sketch {
   }
 
  private:
+  template <class Rank>
+  void add_run(const Pack* y, Rank r, const Pack& weights, mf::VectorSpan sum) const {
+    constexpr mf::Index strip = 8;  // Rows of the sum that are formed at a time.
+    lanes::Scratch overlaps(r * width_);
+    lanes::Scratch terms(strip * width_);
+    const auto overlap = lanes::entries(overlaps.data(), width_);
+    lanes::multiply(r, width_, rows_, transposed(lanes::entries(y, r)),
+                    lanes::entries(probe().data(), width_), into(overlap));
+    for (mf::Index top = 0; top < rows_; top += strip) {
+      const mf::Index count = std::min(strip, rows_ - top);
+      lanes::multiply(count, width_, r, lanes::entries(y + top * r, r), overlap,
+                      into(lanes::entries(terms.data(), width_)));
+      lanes::add_rows(terms.data(), &weights, 1, {&sum[top * width_], count * width_});
+    }
+  }
+
   // Drawn on first use, since only means need it; from a fixed seed, since all shards must agree.
   const mf::Matrix& probe() const {
     std::call_once(drawn_, [&] {

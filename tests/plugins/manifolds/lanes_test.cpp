@@ -104,6 +104,18 @@ TEST_P(Lanes, WeightedSumsOfRaggedBatchesAreThoseOfSingleRows) {
   }
 }
 
+TEST_P(Lanes, CentroidSumsAreThoseOfSingleRows) {
+  const Batch points = scattered(53);
+  const Vector weights = Vector::LinSpaced(points.rows(), 0, 2);
+  Vector all = Vector::Zero(space.centroid_size());
+  Vector each = all;
+  space.add_to_centroid(mf::as_batch(points), weights.data(), all.data());
+  for (Index i = 0; i < points.rows(); ++i) {
+    space.add_to_centroid(mf::middle_rows(mf::as_batch(points), i, 1), &weights[i], each.data());
+  }
+  EXPECT_LT(gap(all, each), 1e-12 * each.norm());
+}
+
 TEST_P(Lanes, RoundedRowsAreReadAsSingleOnesAre) {
   if (GetParam().label.starts_with("spd") || GetParam().label == "product") return;
   for (const double rounding : {0.0, 1e-12, 1e-7, 1e-4, 2e-3}) {
