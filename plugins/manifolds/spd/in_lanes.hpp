@@ -82,13 +82,19 @@ void to_tangents(const Frame& frame, Pack* coordinates, Side n) {
   std::copy_n(congruences(frame.backward, coordinates, n).data(), n * n, coordinates);
 }
 
+// How many nodes of the quadrature cost about as much as eigenvectors do.
+inline Index nodes_worth_eigenvectors(Index side) {
+  if (side <= 2 || side > 24) return 0;
+  if (side == 3) return 40;
+  return side <= 8 ? 24 : 10;
+}
+
 // f(M). It takes from `suited` the lanes in which M is ill-conditioned.
 template <class Side>
 lanes::Square<Side> images(Metric metric, lanes::Square<Side> matrices, lanes::Mask& suited) {
   const Side n = matrices.side();
-  // Eigenvectors cost about as much as this many inverses.
-  const Index affordable = n <= 2 || n > 24 ? 0 : n <= 8 ? 24 : 10;
-  if (metric != Metric::bures && affordable > 0) {
+  if (const Index affordable = nodes_worth_eigenvectors(n);
+      metric != Metric::bures && affordable > 0) {
     if (auto logs = positive_logs(matrices, affordable)) return *std::move(logs);
   }
   lanes::Spectra<Side> spectra(std::move(matrices));

@@ -107,6 +107,8 @@ class ShootingInLanes {
       const auto log = rotation_logs(rotation_, alive, accuracy);
       b_.assign([&](Index i, Index j) { return log(r_ + i, j); });
       const Pack miss = find_turns(log, first, second);
+      // A lane that has stalled would keep the others from full accuracy.
+      if (step == most_steps - 10) alive = alive && miss < 1e-18;
       const double worst = std::sqrt(choose(alive, miss, Pack(0)).greatest());
       if ((worst < tolerance && accuracy == mf::epsilon) || step == most_steps) {
         const Square change = change_of_b(first, second);

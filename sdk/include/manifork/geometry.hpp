@@ -12,11 +12,9 @@ namespace mf {
 inline double sinc(double t) { return t == 0 ? 1 : std::sin(t) / t; }
 
 // Across a geodesic of length d in a plane of curvature K > 0, the Hessian of d^2 / 2 has the
-// eigenvalue t cot t, where t = d sqrt K.
-inline double t_cot_t(double t) { return t == 0 ? 1 : t / std::tan(t); }
-
-// At most t cot t, and within 0.003 of it up to a right angle: the pole at pi, and a chord above
-// the sum of the other partial fractions. Beyond pi it stays hugely negative.
+// eigenvalue t cot t, where t = d sqrt K. This is at most that, and within 0.003 of it up to a
+// right angle: the pole at pi, and a chord above the sum of the other partial fractions. Beyond pi
+// it stays hugely negative.
 template <class Real>
 Real t_cot_t_floor(const Real& t) {
   using std::min;

@@ -85,6 +85,17 @@ TEST_P(Lanes, LogsAreThoseOfSingleRows) {
   }
 }
 
+TEST_P(Lanes, LogsOfUniformPointsArriveAndAreNoLongerThanThoseOfSingleRows) {
+  if (GetParam().label.starts_with("stiefel_3x3")) return;  // Half of them have no path to x.
+  Batch points(160, space.size());
+  for (Index i = 0; i < points.rows(); ++i) points.row(i) = space.random_point(i);
+  const Batch logs = space.logs(x, mf::as_batch(points));
+  for (Index i = 0; i < points.rows(); ++i) {
+    EXPECT_LT(space.norm(x, logs.row(i)), space.distance(x, points.row(i)) + 1e-11) << i;
+    EXPECT_LT(space.distance(space.exp(x, logs.row(i)), points.row(i)), 1e-11) << i;
+  }
+}
+
 TEST_P(Lanes, WeightedSumsOfRaggedBatchesAreThoseOfSingleRows) {
   const Batch points = scattered(147);
   const Vector weights = Vector::LinSpaced(points.rows(), 0, 2);

@@ -12,7 +12,7 @@
 #include <numbers>
 #include <optional>
 
-#include "manifork/lanes/squares.hpp"
+#include "manifork/lanes/inverses.hpp"
 
 namespace mf::lanes {
 
@@ -104,6 +104,31 @@ Square<Side> stretches(const Square<Side>& h, Index nodes) {
   }
   for_each_lower(h.side(), [out = sum.view()](Index i, Index j) { out(j, i) = out(i, j); });
   return sum;
+}
+
+// For 3 x 3 the sums are of numbers. With the coefficients e of H's characteristic polynomial,
+// (I - a H)^-1 = ((1 - a e1 + a^2 e2) I + a (1 - a e1) H + a^2 H^2) / (1 - a e1 + a^2 e2 - a^3 e3).
+inline Square<Fixed<3>> stretches(const Square<Fixed<3>>& lower, Index nodes) {
+  constexpr Fixed<3> n;
+  const Square h(n, [&](Index i, Index j) { return i < j ? lower(j, i) : lower(i, j); });
+  const auto minor = [&](Index i, Index j) { return h(1, i) * h(2, j) - h(1, j) * h(2, i); };
+  const Square square = symmetric_product(n, n, h, h);
+  const Pack e1 = h.trace();
+  const Pack e2 = 0.5 * (e1 * e1 - square.trace());
+  const Pack e3 = h(0, 0) * minor(1, 2) - h(0, 1) * minor(0, 2) + h(0, 2) * minor(0, 1);
+  std::array<Pack, 3> sums{0, 0, 0};
+  for (const Node& node : gauss_rule(nodes)) {
+    const double a = 1 - node.place * node.place;
+    const Pack linear = 1 - a * e1;
+    const Pack quadratic = linear + a * a * e2;
+    const Pack share = node.weight / (quadratic - a * a * a * e3);
+    sums[0] += share * quadratic;
+    sums[1] += share * a * linear;
+    sums[2] += share * (a * a);
+  }
+  return {n, [&](Index i, Index j) {
+            return (i == j ? sums[0] : 0) + sums[1] * h(i, j) + sums[2] * square(i, j);
+          }};
 }
 
 }  // namespace detail

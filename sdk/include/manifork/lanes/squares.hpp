@@ -1,77 +1,14 @@
-// Small matrices of packs. A size is an Index, or Fixed<n> where loops should be unrolled.
+// Small matrices of packs, and their products.
 #pragma once
 
 #include <type_traits>
 #include <utility>
 
 #include "manifork/diagonalise.hpp"
+#include "manifork/lanes/loops.hpp"
 #include "manifork/lanes/passes.hpp"
 
 namespace mf::lanes {
-
-template <Index n>
-using Fixed = std::integral_constant<Index, n>;
-
-template <class Size>
-inline constexpr bool is_fixed = !std::is_same_v<Size, Index>;
-
-// Returns work(size), with a fixed size if it is one of those listed.
-template <Index first, Index... others, class Work>
-auto with_size(Index size, Work work) {
-  if (size == first) return work(Fixed<first>());
-  if constexpr (sizeof...(others) > 0) {
-    return with_size<others...>(size, work);
-  } else {
-    return work(size);
-  }
-}
-
-namespace detail {
-
-template <class Visit, Index... indices>
-void visit_each(Visit& visit, std::integer_sequence<Index, indices...> /*all*/) {
-  (visit(indices), ...);
-}
-
-// How many rows or columns of a product are summed at once, in registers.
-template <class Size>
-inline constexpr Index block_side = 2;
-
-template <Index n>
-inline constexpr Index block_side<Fixed<n>> = n % 3 == 0 ? 3 : std::min<Index>(n, 2);
-
-}  // namespace detail
-
-template <class Size, class Visit>
-void repeat(Size n, Visit visit) {
-  if constexpr (is_fixed<Size>) {
-    // Not a loop, which g++ unrolls too late to keep arrays in registers.
-    detail::visit_each(visit, std::make_integer_sequence<Index, Size::value>());
-  } else {
-    for (Index i = 0; i < n; ++i) visit(i);
-  }
-}
-
-template <class Side, class Visit>
-void for_each_entry(Side n, Visit visit) {
-  repeat(n, [&](Index i) { repeat(n, [&](Index j) { visit(i, j); }); });
-}
-
-// For the indices up to `last`, which is below n.
-template <class Size, class Visit>
-void repeat_through(Size n, Index last, Visit visit) {
-  if constexpr (is_fixed<Size>) {
-    repeat(n, [&](Index j) { j <= last ? visit(j) : void(); });
-  } else {
-    repeat(last + 1, visit);
-  }
-}
-
-// On and below the diagonal.
-template <class Side, class Visit>
-void for_each_lower(Side n, Visit visit) {
-  repeat(n, [&](Index i) { repeat_through(n, i, [&](Index j) { visit(i, j); }); });
-}
 
 inline double identity(Index i, Index j) { return i == j ? 1 : 0; }
 
@@ -163,6 +100,13 @@ enum class Part { whole, lower };
 
 namespace detail {
 
+// How many rows or columns of a product are summed at once, in registers.
+template <class Size>
+inline constexpr Index block_side = 2;
+
+template <Index n>
+inline constexpr Index block_side<Fixed<n>> = n % 3 == 0 ? 3 : std::min<Index>(n, 2);
+
 template <Part part, class Rows, class Columns, class Depth, class A, class B, class Put>
 [[gnu::flatten]] void multiply_views(Rows rows, Columns columns, Depth depth, A a, B b, Put put) {
   constexpr Fixed<block_side<Rows>> high;
@@ -231,64 +175,6 @@ Square<Side> symmetric_product(Side n, Depth depth, const A& a, const B& b) {
                           out(j, i) = sum;
                         });
   return result;
-}
-
-// Gauss and Jordan's elimination, in place. It exchanges no rows, so the symmetric part of the
-// matrix should be positive definite.
-template <class Side>
-[[gnu::flatten]] void invert(Square<Side>& square) {
-  const Side n = square.side();
-  const auto a = square.view();
-  repeat(n, [&](Index k) {
-    const Pack inverse = 1 / a(k, k);
-    a(k, k) = 1;
-    repeat(n, [&](Index j) { a(k, j) = a(k, j) * inverse; });
-    repeat(n, [&](Index i) {
-      if (i == k) return;
-      const Pack factor = -std::exchange(a(i, k), Pack(0));
-      repeat(n, [&](Index j) { a(i, j) = mul_add(factor, a(k, j), a(i, j)); });
-    });
-  });
-}
-
-// The same in half the time for a positive definite matrix of even side, on its lower triangle. It
-// leaves minus the inverse. Pivots go in pairs, which halves the stores and the divisions.
-template <class Side>
-void sweep(Square<Side>& square, Square<Side>& scratch) {
-  const Side n = square.side();
-  const auto a = square.view();
-  const auto columns = entries(scratch.data(), Fixed<2>());
-  const auto scaled = entries(scratch.data() + (n > 2 ? 2 * n : 0), Fixed<2>());
-  repeat(n, [&](Index k) {
-    if (k % 2 == 1) return;
-    const auto at = [&](Index i, Index j) -> Pack& { return i < j ? a(j, i) : a(i, j); };
-    const Pack inverse = 1 / (a(k, k) * a(k + 1, k + 1) - a(k + 1, k) * a(k + 1, k));
-    const Pack first = a(k + 1, k + 1) * inverse;
-    const Pack mixed = a(k + 1, k) * inverse;
-    const Pack second = a(k, k) * inverse;
-    const auto other_rows = [&](auto visit) {
-      repeat(n, [&](Index i) { i / 2 != k / 2 ? visit(i) : void(); });
-    };
-    other_rows([&](Index i) {
-      columns(i, 0) = at(i, k);
-      columns(i, 1) = at(i, k + 1);
-      scaled(i, 0) = neg_mul_add(mixed, columns(i, 1), first * columns(i, 0));
-      scaled(i, 1) = neg_mul_add(mixed, columns(i, 0), second * columns(i, 1));
-    });
-    other_rows([&](Index i) {
-      const Pack left = scaled(i, 0);
-      const Pack right = scaled(i, 1);
-      repeat_through(n, i, [&](Index j) {
-        if (j / 2 == k / 2) return;
-        a(i, j) = neg_mul_add(right, columns(j, 1), neg_mul_add(left, columns(j, 0), a(i, j)));
-      });
-      at(i, k) = left;
-      at(i, k + 1) = right;
-    });
-    a(k, k) = -first;
-    a(k + 1, k) = mixed;
-    a(k + 1, k + 1) = -second;
-  });
 }
 
 // A symmetric matrix as vectors^T diag(values) vectors. The values are in no order.
