@@ -26,11 +26,16 @@ endforeach()
 list(REMOVE_DUPLICATES programs)
 
 include(GoogleTest)
+set(seconds_a_test 300)
+if(MANIFORK_SANITIZE)
+  set(seconds_a_test 1500)
+endif()
 foreach(program IN LISTS programs)
   add_executable(${program} ${${program}_sources})
   unite_by_folder(${program})
   target_link_libraries(${program} PRIVATE test_support)
-  gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT ${seconds_a_test})
 endforeach()
 
 include(conformance/targets.cmake)

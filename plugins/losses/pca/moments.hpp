@@ -14,21 +14,11 @@ struct Spread {
 };
 
 inline Spread spread_of(const mf::Rows& rows) {
-  const mf::Vector origin = rows.row(0);
+  const mf::Vector origin = rows.row(rows.heaviest());
   const mf::Vector sums =
       rows.sum(rows.width() + 1, [&](const mf::Block& block, mf::VectorSpan total) {
-        mf::simd::PerRow squares{};
-        mf::simd::PerRow weights;
-        weights.fill(1);
-        mf::simd::for_each_tile(
-            block.values, [&](const mf::simd::Tile& tile, Index first, Index count) {
-              if (block.weights != nullptr)
-                std::copy_n(block.weights + first, count, weights.begin());
-              tile.squared_distances(origin.data(), squares);
-              tile.add(weights, total.data(), origin.data());
-              total[rows.width()] +=
-                  mf::view(weights.data(), count).dot(mf::view(squares.data(), count));
-            });
+        total[rows.width()] +=
+            mf::simd::add_deviations(block.values, block.weights, origin.data(), total.data());
       });
   const mf::Vector shift = sums.head(rows.width()) / rows.total_weight();
   return {origin + shift,

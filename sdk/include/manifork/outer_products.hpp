@@ -195,11 +195,11 @@ struct MeanAndCovariance {
   Matrix covariance;  // With the total weight as its divisor.
 };
 
-// In one pass about the first row, so that a large offset costs no digits and a constant column has
+// In one pass about one row, so that a large offset costs no digits and a constant column has
 // a variance of exactly 0. If that row lies far out, in another about the mean.
 inline MeanAndCovariance mean_and_covariance(const Rows& rows) {
   const Index width = rows.width();
-  MeanAndCovariance moments{rows.row(0), {}};
+  MeanAndCovariance moments{rows.row(rows.heaviest()), {}};
   for (int pass = 0; pass < 2; ++pass) {
     const Matrix products = outer_products(rows, moments.mean, rows.count());
     const Vector shift = products.row(0).tail(width) / products(0, 0);
