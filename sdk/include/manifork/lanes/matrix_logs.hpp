@@ -71,16 +71,16 @@ inline Index nodes_needed(double bound, double accuracy) {
 template <class Even, class Side>
 [[gnu::flatten, gnu::noinline]] void add_resolvent(Even even, const Square<Side>& h, double shift,
                                                    double scale, double weight, Square<Side>& sum) {
-  const Side n = h.side();
+  const auto is_padding = [even, n = h.side()](Index i) { return i + 1 == even && n != even; };
   Square a(even);
   Square scratch(even);
   for_each_lower(even, [=, out = a.view(), in = h.view()](Index i, Index j) {
-    const bool padding = i == even - 1 && i == n;
-    out(i, j) = padding ? identity(i, j) : neg_mul_add(Pack(scale), in(i, j), i == j ? shift : 0);
+    out(i, j) =
+        is_padding(i) ? identity(i, j) : neg_mul_add(Pack(scale), in(i, j), i == j ? shift : 0);
   });
   sweep(a, scratch);
   for_each_lower(even, [=, out = sum.view(), in = a.view()](Index i, Index j) {
-    if (i < even - 1 || i < n) out(i, j) = neg_mul_add(Pack(weight), in(i, j), out(i, j));
+    if (!is_padding(i)) out(i, j) = neg_mul_add(Pack(weight), in(i, j), out(i, j));
   });
 }
 
