@@ -89,7 +89,7 @@ mf::Evaluation ShardedLoss::terms(const Prepared& rows, mf::VectorView point) co
   at.value /= rows.weight;
   at.mean_curvature /= rows.weight;
   at.least_curvature /= rows.weight;
-  at.gradient /= rows.weight;
+  at.gradient *= 1 / rows.weight;  // Divisions would show where the gradient is long.
   at.extras /= rows.weight;
   return at;
 }
