@@ -56,7 +56,7 @@ class Grid {
       for (Index a = 0; a < count; ++a, variances *= part(ratios_))
         sums[a] = score(variances, part);
     };
-    const Vector values = mf::parallel_sum(first_.size(), 1024, count, add);
+    Vector values = mf::parallel_sum(first_.size(), 1024, count, add);
     if (!values.allFinite()) throw mf::bad_input("the squares of the data overflow; rescale them");
     return values;
   }

@@ -20,7 +20,7 @@ class OuterSums {
       : origin_(origin.data()),
         width_(origin.size()),
         sums_(sums),
-        waiting_(width_ > narrowest_packed ? std::clamp<Index>(width_, 64, 256) : 0, width_ + 1) {
+        waiting_(width_ > widest_narrow ? std::clamp<Index>(width_, 64, 256) : 0, width_ + 1) {
     std::fill_n(waiting_.panel(std::max<Index>(waiting_.count() - 1, 0)),
                 panels::padded(waiting_.rows()) * across, 0.0);
   }
@@ -49,7 +49,8 @@ class OuterSums {
  private:
   static constexpr Index across = panels::panel_width;
   static constexpr Index lanes = simd::lane_count;
-  static constexpr Index narrowest_packed = 5;
+  static constexpr Index widest_narrow = 5;
+  static constexpr Index run = 128;  // Of narrow rows.
 
   static Index panel_start(Index q) { return q * (q + 1) / 2 * across * across; }
 
@@ -100,28 +101,33 @@ class OuterSums {
     tile.store(corner);
   }
 
+  // The factors become the last column, and rows that add nothing fill up the last vector.
+  template <Index width>
+  HWY_INLINE void transpose(const double* y, const double* factors, Index count,
+                            double (*columns)[run]) const {
+    for (Index i = 0; i < count; ++i) {
+      for (Index j = 0; j < width; ++j) columns[j][i] = y[i * width + j];
+    }
+    for (Index i = 0; i < count; ++i) columns[width][i] = factors != nullptr ? factors[i] : 1;
+    for (Index i = count; i % lanes != 0; ++i) {
+      for (Index j = 0; j <= width; ++j) columns[j][i] = j < width ? origin_[j] : 0;
+    }
+  }
+
   // With vector lanes across rows.
   template <Index width = 1>
   void add_narrow(BatchView rows, const double* factors) {
     using namespace simd;
-    if constexpr (width < narrowest_packed) {
+    if constexpr (width < widest_narrow) {
       if (width != width_) return add_narrow<width + 1>(rows, factors);
     }
-    constexpr Index run = 128;
-    alignas(64) double columns[width + 1][run];  // The last has the factors.
+    alignas(64) double columns[width + 1][run];
     Lanes sums[width + 1][width + 1];
     for (auto& own : sums) std::fill_n(own, width + 1, all(0));
     for (Index first = 0; first < rows.rows(); first += run) {
       const Index count = std::min(run, rows.rows() - first);
       const double* y = rows.data() + first * width;
-      for (Index i = 0; i < count; ++i) {
-        for (Index j = 0; j < width; ++j) columns[j][i] = y[i * width + j];
-      }
-      for (Index i = 0; i < count; ++i)
-        columns[width][i] = factors != nullptr ? factors[first + i] : 1;
-      for (Index i = count; i % lanes != 0; ++i) {
-        for (Index j = 0; j <= width; ++j) columns[j][i] = j < width ? origin_[j] : 0;
-      }
+      transpose<width>(y, factors != nullptr ? factors + first : nullptr, count, columns);
       for (Index i = 0; i < count; i += lanes) {
         for (Index k = 0; k < width * lanes; k += 8)
           __builtin_prefetch(y + (2 * run + i) * width + k);
