@@ -180,7 +180,7 @@ RATINGS = partial(completion, 10)
 CASES: dict[str, Recipe] = {
     **{f"pca {dim}": partial(components, dim) for dim in (3, 37, 3001)},
     "pca 3001, flat spectrum": partial(components, 3001, decay=0),
-    **{f"linear {size}": partial(regression, "linear", size) for size in (3, 37, 1001)},
+    **{f"linear {size}": partial(regression, "linear", size) for size in (3, 37, 3001)},
     **{f"logistic {size}": partial(regression, "logistic", size) for size in (3, 37)},
     "linear 37 consensus, 2,000 shards": varied(LINEAR, {"strategy": "consensus", "shards": 2000}),
     "logistic 37 consensus, 4 shards": varied(
