@@ -44,8 +44,7 @@ TEST(Tables, FormsWithNamesGiveTheCleanResult) {
            "Survey,,\nYear,2024,\nname,x,y\na,1.5,2\nb,2.5,-20\nc,3.5,6\n",
            "# x y\n1.5 2\n2.5 -20\n3.5 6\n",
            "a;b;c;d;e;x;y\np;q;r;s;t;1,5;2,0\np;q;r;s;t;2,5;-20,0\np;q;r;s;t;3,5;6,0\n",
-           "a\tb\tc\td\te\tx\ty\np\tq\tr\ts\tt\t1,5\t2,0\np\tq\tr\ts\tt\t2,5\t-20,"
-           "0\np\tq\tr\ts\tt\t3,5\t6,0\n",
+           "a\tb\tc\tx\ty\tz\n?\t?\t?\t1,5\t2\t?\n?\t?\t?\t2,5\t-20\t?\n?\t?\t?\t3,5\t6\t?\n",
            "x,y,a,b,c,d,at\n1.5,2,p,q,r,s,Pier 9\n2.5,-20,p,q,r,s,Gate 12\n3.5,6,p,q,r,s,Dock 4\n",
            "at\tx\ty\nA 1 2 3\t1.5\t2\nB 4 5 6\t2.5\t-20\nC 7 8 9\t3.5\t6\n",
            "x,y,a,b,at\n1.5,2,p,q,A 1 2 3\n2.5,-20,p,q,B 4 5 6\n3.5,6,p,q,C 7 8 9\n",

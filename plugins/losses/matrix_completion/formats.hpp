@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "manifork/context.hpp"
 #include "manifork/export/reader.hpp"
 
 namespace completion {
