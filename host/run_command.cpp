@@ -18,15 +18,18 @@ ExitStatus run_and_print(const Job& job, Session& session) {
     const ProgressLine line(session.progress, session.team.rank() == 0);
     return run(job, session);
   }();
+  const auto print_result = [&] {
+    write_json(result.document, [&](std::string_view part) { print(session, stdout, part); });
+  };
   if (session.team.rank() == 0) {
     try {
       if (saves) save_result(result, session.folder);
     } catch (const mf::Error& error) {
       // The answer must not be lost with its folder.
-      print(session, stdout, format_json(result.document));
+      print_result();
       throw run_error("{}; the result is on standard output only", error.what());
     }
-    print(session, stdout, format_json(result.document));
+    print_result();
     print(session, stderr, summarise(result));
   }
   return result.finished() ? finished : stopped_short;

@@ -44,38 +44,41 @@ GroupFits fit_groups(const Job& job, const ShardedLoss& loss, const mf::Problem&
   rounds.gather(messages.cols(), fit_group, messages.data());
   Json all_regions = job.level ? gather_regions(std::move(regions), team) : Json();
 
-  GroupFits fits{Json::object(), messages.middleCols(first_coordinate, space.size()),
-                 messages.rightCols(shape.size()), "converged", "every group is at its optimum"};
+  GroupFits fits{Json::object(), mf::Batch(messages.rows(), space.size()),
+                 mf::Batch(messages.rows(), shape.size()), "converged",
+                 "every group is at its optimum"};
   // Appended directly, since inserting by key would search all the earlier ones.
   auto& entries = fits.groups.get_ref<Json::object_t&>();
   entries.reserve(names.size());
-  std::vector<Index> stalled;
-  std::vector<Index> doubtful;
-  for (Index group = 0; group < data.shard_count(); ++group) {
+  for (const std::string& name : names) entries.emplace_back(name, nullptr);
+  mf::parallel_for(data.shard_count(), [&](Index group) {
     const auto message = messages.row(group);
     const bool weightless = data.shard_shares()[group] == 0;
+    fits.points.row(group) = message.segment(first_coordinate, space.size());
+    fits.estimates.row(group) = message.tail(shape.size());
     if (weightless) {
       fits.points.row(group).fill(mf::unknown);
       fits.estimates.row(group).fill(mf::unknown);
-    } else if (message[converged] == 0) {
-      stalled.push_back(group);
     }
-    Json record = Json::object();
+    Json& record = entries.data()[group].second = Json::object();
     record.get_ref<Json::object_t&>().reserve(6);
     record["estimate"] = weightless ? Json() : json_array(shape, &fits.estimates(group, 0));
     record["loss"] = weightless ? mf::unknown : message[value];
     record["rows"] = data.shard_rows()[group];
     record["status"] = weightless ? "no_weight" : message[converged] != 0 ? "converged" : "stalled";
-    if (message[ambiguous] != 0) {
-      record["unique"] = false;
-      doubtful.push_back(group);
-    }
+    if (message[ambiguous] != 0) record["unique"] = false;
     if (job.level) record["uncertainty"] = std::move(all_regions[group]);
-    entries.emplace_back(names[group], std::move(record));
+  });
+
+  std::vector<Index> stalled;
+  std::vector<Index> doubtful;
+  for (Index group = 0; group < data.shard_count(); ++group) {
+    const auto message = messages.row(group);
+    if (data.shard_shares()[group] > 0 && message[converged] == 0) stalled.push_back(group);
+    if (message[ambiguous] != 0) doubtful.push_back(group);
     fits.loss += data.shard_shares()[group] * message[value];
     fits.gradient_norm = std::max(fits.gradient_norm, message[gradient_norm]);
   }
-
   const auto some = [&](const std::vector<Index>& groups) {
     return fmt::format("{}, such as {}", counted(std::ssize(groups), "group"),
                        in_quotes(names[groups[0]]));

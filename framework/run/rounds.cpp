@@ -108,13 +108,19 @@ mf::Vector Rounds::sum_uncounted(Index size, const Write& write) {
 
 void Rounds::gather(Index size, const Write& write, double* messages) {
   admit_round();
-  std::vector<double> own(data_.local_count() * size);
   mf::parallel_for(data_.local_count(), [&](Index local) {
     const Index shard = data_.first_local() + local;
-    if (data_.shard_shares()[shard] > 0) write(shard, {own.data() + local * size, size});
+    std::fill_n(messages + shard * size, size, 0.0);
+    if (data_.shard_shares()[shard] > 0) write(shard, {messages + shard * size, size});
   });
   watch_alarms();
-  std::ranges::copy(team_.all_gather(own), messages);
+  if (team_.size() == 1) {
+    team_.agree();
+  } else {
+    const double* own = messages + data_.first_local() * size;
+    std::ranges::copy(team_.all_gather(std::vector(own, own + data_.local_count() * size)),
+                      messages);
+  }
   record_round(senders_ * size * number_bytes, true);
 }
 

@@ -98,7 +98,8 @@ void append_plain(const Json& value, std::string& out) {
   }
 }
 
-void append_json(const Json& value, size_t indent, bool in_list, std::string& out) {
+void append_json(const Json& value, size_t indent, bool in_list, std::string& out,
+                 const TextSink& sink) {
   if (!value.is_structured()) return append_plain(value, out);
   const bool flat = std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_primitive)) &&
                     (value.is_array() || value.empty() || in_list);
@@ -116,7 +117,11 @@ void append_json(const Json& value, size_t indent, bool in_list, std::string& ou
       append_plain(item.key(), out);
       out += ": ";
     }
-    append_json(*item, indent + 2, value.is_array(), out);
+    append_json(*item, indent + 2, value.is_array(), out, sink);
+    if (!flat && out.size() > 1U << 18U) {
+      sink(out);
+      out.clear();
+    }
   }
   if (!flat) new_line(indent);
   out += value.is_array() ? ']' : '}';
@@ -159,10 +164,15 @@ Json parse_cbor(std::string_view bytes) {
   return Json::from_cbor(bytes);
 }
 
+void write_json(const Json& document, const TextSink& sink) {
+  std::string rest;
+  append_json(document, 0, false, rest, sink);
+  sink(rest += '\n');
+}
+
 std::string format_json(const Json& document) {
   std::string text;
-  append_json(document, 0, false, text);
-  text += '\n';
+  write_json(document, [&](std::string_view part) { text += part; });
   return text;
 }
 

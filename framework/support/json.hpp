@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
@@ -26,6 +27,10 @@ Json parse_cbor(std::string_view bytes);
 
 // Indented, with each list of plain values on one line.
 std::string format_json(const Json& document);
+
+// The same text in parts, for a document that may be large.
+using TextSink = std::function<void(std::string_view)>;
+void write_json(const Json& document, const TextSink& sink);
 
 // A list, or nested rows for a matrix.
 Json json_array(const mf_shape& shape, const double* values);

@@ -80,21 +80,37 @@ class RowLogs {
     return {columns_of(frame_.dual, logs), lengths};
   }
 
-  // Adds sum_i c_i log(base, y_i) to a row of `sums`, for each base.
-  void add(const Matrix& bases, BatchView points, const Vector& c, BatchSpan sums) const {
-    Vector images = Vector::Zero(image_.size());
-    if (embedded_) space_.add_images(points, c.data(), images.data());
+  // Sums over rows that give sum_i c_i log(base, y_i) for each base. For an embedding, the total of
+  // the images and that of the c_i serve every base.
+  Index sum_size(const Matrix& bases) const { return embedded_ ? image_.size() + 1 : bases.size(); }
+
+  void add(const Matrix& bases, BatchView points, const Vector& c, double* sums) const {
+    if (embedded_) {
+      Vector images = Vector::Zero(image_.size());
+      space_.add_images(points, c.data(), images.data());
+      // About the frame's own image, or the total would lose the digits that differences need.
+      VectorSpan(sums, image_.size()) += images - c.sum() * image_;
+      sums[image_.size()] += c.sum();
+      return;
+    }
     const auto fixed = [&](Index first, const VectorView&, VectorSpan coefficients) {
       coefficients = c.segment(first, coefficients.size());
     };
     for (Index k = 0; k < bases.rows(); ++k) {
-      const auto base = row_of(as_batch(bases), k);
-      if (embedded_) {
-        sums.row(k) += space_.pull_back(base, images - c.sum() * space_.embed(base));
-      } else {
-        space_.add_logs(base, points, &sums(k, 0), fixed, kind_);
-      }
+      space_.add_logs(row_of(as_batch(bases), k), points, sums + k * bases.cols(), fixed, kind_);
     }
+  }
+
+  // A row for each base.
+  Matrix pulls(const Matrix& bases, const double* sums) const {
+    if (!embedded_) return BatchView(sums, bases.rows(), bases.cols());
+    Matrix rows(bases.rows(), bases.cols());
+    for (Index k = 0; k < bases.rows(); ++k) {
+      const auto base = row_of(as_batch(bases), k);
+      rows.row(k) = space_.pull_back(
+          base, view(sums, image_.size()) + sums[image_.size()] * (image_ - space_.embed(base)));
+    }
+    return rows;
   }
 
  private:
@@ -145,37 +161,37 @@ inline Sandwich distance_sandwich(const Manifold& space, const Rows& points, con
   const auto& c = profile.coefficient;
   const double smoothing = std::max(profile.smoothing, 1e-6 * step);
   const Index own_size = Sandwich::size(side);
-  Vector total = points.sum(own_size + bases.size(), [&](const Block& block, VectorSpan sums) {
-    const auto [tangents, distances] = logs.at_point(block.values);
-    const Vector weights = block.weight_vector();
-    Vector held = weights;
-    Vector radial = Vector::Zero(block.count());
-    Vector squared_slopes = Vector::Zero(block.count());
-    double isotropic = 0;
-    for (Index i = 0; i < block.count(); ++i) {
-      const double d = distances[i];
-      held[i] *= c(std::max(d, smoothing));
-      if (d > 0) squared_slopes[i] = std::pow(d < smoothing ? weights[i] * c(d) : held[i], 2);
-      if (d > smoothing) {
-        radial[i] = weights[i] * (c(d * (1 + 1e-5)) - c(d * (1 - 1e-5))) / (2e-5 * d * d);
-      }
-      if (by_differences) continue;
-      // On a line there is no direction across, however near the cut locus.
-      const double across = side > 1 ? curvature_across(curvature, d) : 1;
-      isotropic += held[i] * across;
-      if (across != 1) radial[i] += held[i] * (1 - across) / (d * d);
-    }
-    Sandwich own{isotropic * Matrix::Identity(side, side),
-                 detail::outer_products(tangents, squared_slopes), weights.squaredNorm()};
-    if ((radial.array() != 0).any()) own.hessian += detail::outer_products(tangents, radial);
-    sums.head(own_size) += own.pack();
-    if (!by_differences) return;
-    logs.add(bases, block.values, held, {&sums[own_size], bases.rows(), bases.cols()});
-  });
+  Vector total =
+      points.sum(own_size + logs.sum_size(bases), [&](const Block& block, VectorSpan sums) {
+        const auto [tangents, distances] = logs.at_point(block.values);
+        const Vector weights = block.weight_vector();
+        Vector held = weights;
+        Vector radial = Vector::Zero(block.count());
+        Vector squared_slopes = Vector::Zero(block.count());
+        double isotropic = 0;
+        for (Index i = 0; i < block.count(); ++i) {
+          const double d = distances[i];
+          held[i] *= c(std::max(d, smoothing));
+          if (d > 0) squared_slopes[i] = std::pow(d < smoothing ? weights[i] * c(d) : held[i], 2);
+          if (d > smoothing) {
+            radial[i] = weights[i] * (c(d * (1 + 1e-5)) - c(d * (1 - 1e-5))) / (2e-5 * d * d);
+          }
+          if (by_differences) continue;
+          // On a line there is no direction across, however near the cut locus.
+          const double across = side > 1 ? curvature_across(curvature, d) : 1;
+          isotropic += held[i] * across;
+          if (across != 1) radial[i] += held[i] * (1 - across) / (d * d);
+        }
+        Sandwich own{isotropic * Matrix::Identity(side, side),
+                     detail::outer_products(tangents, squared_slopes), weights.squaredNorm()};
+        if ((radial.array() != 0).any()) own.hessian += detail::outer_products(tangents, radial);
+        sums.head(own_size) += own.pack();
+        if (by_differences) logs.add(bases, block.values, held, &sums[own_size]);
+      });
   Sandwich sums = Sandwich::unpack(side, total);
   if (!by_differences) return sums;
 
-  BatchSpan pulls(&total[own_size], bases.rows(), bases.cols());
+  Matrix pulls = logs.pulls(bases, &total[own_size]);
   for (Index k = 0; k < side; ++k) {
     space.transport_all(row_of(as_batch(bases), k), frame.point, {&pulls(k, 0), 1, pulls.cols()});
     pulls.row(k) = (pulls.row(side) - pulls.row(k)) / step;
