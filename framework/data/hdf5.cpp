@@ -73,9 +73,9 @@ StoredArray Hdf5Array::lying_at(std::shared_ptr<const void> owner, const void* d
 }
 
 std::optional<StoredArray> Hdf5Array::in_place(const std::filesystem::path& path,
+                                               const std::shared_ptr<const DiskFile>& disk,
                                                bool streamed) const {
   const Index offset = dataset_->offset;
-  const auto disk = std::make_shared<const DiskFile>(path);
   if (offset < 0 ||
       static_cast<double>(offset) + bytes_of(rows()) > static_cast<double>(disk->size())) {
     return std::nullopt;

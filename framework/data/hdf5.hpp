@@ -20,7 +20,9 @@ class Hdf5Array {
   Index rows() const { return dataset_->extents[0]; }
 
   // Where the file holds the dataset as plain rows, they need no reading.
-  std::optional<StoredArray> in_place(const std::filesystem::path& path, bool streamed) const;
+  std::optional<StoredArray> in_place(const std::filesystem::path& path,
+                                      const std::shared_ptr<const DiskFile>& disk,
+                                      bool streamed) const;
 
   // Reads just the rows [first, last).
   StoredArray slice(Index first, Index last) const;

@@ -17,8 +17,9 @@ Input::Input(const DataRequest& request, Index index, bool streamed)
   const auto disk = std::make_shared<const DiskFile>(path);
   const std::string head = disk->head(8192);
   if (is_hdf5(head)) {
-    array_ = at_place(
-        name_, [&] { return dataset_.emplace(path, request.dataset).in_place(path, streamed); });
+    array_ = at_place(name_, [&] {
+      return dataset_.emplace(path, request.dataset).in_place(path, disk, streamed);
+    });
   } else if (!request.dataset.empty()) {
     throw input_error("{}: data.dataset is set, but this is not an HDF5 file", name_);
   } else if (is_npy(head) && streamed) {

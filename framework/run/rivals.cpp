@@ -108,8 +108,11 @@ std::vector<mf::Vector> probe_shard(const ShardedLoss& loss, Index shard, const 
     const mf::Batch points = first_points(space, some, count);
     return space.distances(fit.point, mf::as_batch(points)).maxCoeff() < 0.9 * radius;
   };
-  if (tight && none_far(count == all.count ? all : Sample(loss, shard).rows())) return {};
+  // A small shard is its own sample, and needs no shuffling to be looked at.
+  const bool whole = count == all.count;
+  if (tight && whole && none_far(all)) return {};
   const Sample sample(loss, shard);
+  if (tight && !whole && none_far(sample.rows())) return {};
   if (!(sample.rows().total_weight > 0)) return {};
 
   const Prepared prepared = loss.prepare(sample.rows());
